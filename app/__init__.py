@@ -1,0 +1,1 @@
+"""The Upheld server: facts become labels, and labels become reports."""

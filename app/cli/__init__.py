@@ -1,0 +1,1 @@
+"""The `upheld` command, a module for each subcommand."""

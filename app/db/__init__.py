@@ -1,0 +1,1 @@
+"""Tables, transactions and the work queue. What differs between SQLite and PostgreSQL stays here."""

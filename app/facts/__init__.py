@@ -1,0 +1,1 @@
+"""What happened, stored. Every way in writes a fact here and then has its runs relabeled."""

@@ -1,0 +1,1 @@
+"""GitHub's API and payloads in, plain values out."""

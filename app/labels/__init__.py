@@ -1,0 +1,1 @@
+"""The one writer of labels, of their change feed and of their tallies."""

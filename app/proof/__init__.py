@@ -1,0 +1,1 @@
+"""Finds and proves reverts with git alone, for the service and for `upheld scan`."""

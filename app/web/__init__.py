@@ -1,0 +1,1 @@
+"""HTTP: webhooks, the API and the pages."""

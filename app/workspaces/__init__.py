@@ -1,0 +1,1 @@
+"""Who and what: workspaces, people, API keys, agents, rules and picks."""

@@ -1,0 +1,1 @@
+"""The jobs, and the runner that takes them from the work table."""
