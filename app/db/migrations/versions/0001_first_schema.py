@@ -1,0 +1,485 @@
+"""The first schema."""
+
+import sqlalchemy as sa
+from alembic import op
+from sqlmodel.sql.sqltypes import UTCDateTime
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "cells",
+        sa.Column("workspace_id", sa.Integer(), nullable=False),
+        sa.Column("day", sa.Integer(), nullable=False),
+        sa.Column("agent_id", sa.Integer(), nullable=False),
+        sa.Column("version", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("repository", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("traits", sa.Integer(), nullable=False),
+        sa.Column("count", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column(
+            "cost", sa.Numeric(precision=38, scale=0).with_variant(sa.Integer(), "sqlite"), nullable=False
+        ),
+        sa.PrimaryKeyConstraint("workspace_id", "day", "agent_id", "version", "repository", "traits"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "changes",
+        sa.Column(
+            "number",
+            sa.BigInteger().with_variant(sa.Integer(), "sqlite"),
+            autoincrement=False,
+            nullable=False,
+        ),
+        sa.Column("changed_at", UTCDateTime(), nullable=False),
+        sa.Column("run_number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.Column("run_id", sa.String(), nullable=True),
+        sa.Column("trace_id", sa.String(), nullable=True),
+        sa.Column("label", sa.String(), nullable=True),
+        sa.Column("revert_id", sa.String(), nullable=True),
+        sa.PrimaryKeyConstraint("number"),
+    )
+    with op.batch_alter_table("changes", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_changes_run_number"), ["run_number"], unique=False)
+
+    op.create_table(
+        "deliveries",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("received_at", UTCDateTime(), nullable=False),
+        sa.Column("events", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "installations",
+        sa.Column(
+            "id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False
+        ),
+        sa.Column("paused_until", UTCDateTime(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "key_types",
+        sa.Column("workspace_id", sa.Integer(), nullable=False),
+        sa.Column("key_type", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("agent_id", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "key_type", "agent_id"),
+    )
+    op.create_table(
+        "labels",
+        sa.Column(
+            "run_number",
+            sa.BigInteger().with_variant(sa.Integer(), "sqlite"),
+            autoincrement=False,
+            nullable=False,
+        ),
+        sa.Column("workspace_id", sa.Integer(), nullable=False),
+        sa.Column("agent_id", sa.Integer(), nullable=False),
+        sa.Column("began_at", UTCDateTime(), nullable=False),
+        sa.Column("standing", sa.Integer(), nullable=False),
+        sa.Column("look_again_at", UTCDateTime(), nullable=True),
+        sa.Column("verdict", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("run_number"),
+    )
+    with op.batch_alter_table("labels", schema=None) as batch_op:
+        batch_op.create_index(
+            "ix_labels_agent", ["agent_id", "standing", "began_at", "run_number"], unique=False
+        )
+        batch_op.create_index(
+            "ix_labels_due",
+            ["look_again_at"],
+            unique=False,
+            sqlite_where=sa.text("look_again_at IS NOT NULL"),
+            postgresql_where=sa.text("look_again_at IS NOT NULL"),
+        )
+        batch_op.create_index(
+            "ix_labels_workspace", ["workspace_id", "standing", "began_at", "run_number"], unique=False
+        )
+
+    op.create_table(
+        "outcomes",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("workspace_id", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=True),
+        sa.Column("only_agent", sa.String(), nullable=True),
+        sa.Column("key_type", sa.String(), nullable=True),
+        sa.Column("key_value", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=True),
+        sa.Column("event_source", sa.String(), nullable=True),
+        sa.Column("event_id", sa.String(), nullable=True),
+        sa.Column("source", sa.String(), nullable=False),
+        sa.Column("success", sa.Boolean(), nullable=True),
+        sa.Column("outcome", sa.String(), nullable=True),
+        sa.Column("state", sa.String(), nullable=True),
+        sa.Column("reason", sa.String(), nullable=False),
+        sa.Column("by_person", sa.Boolean(), nullable=False),
+        sa.Column("occurred_at", UTCDateTime(), nullable=False),
+        sa.Column("received_at", UTCDateTime(), nullable=False),
+        sa.Column("matures_at", UTCDateTime(), nullable=True),
+        sa.Column("retraction", sa.String(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("outcomes", schema=None) as batch_op:
+        batch_op.create_index(
+            "ix_outcomes_key",
+            ["key_value", "workspace_id"],
+            unique=False,
+            sqlite_where=sa.text("key_value IS NOT NULL"),
+            postgresql_where=sa.text("key_value IS NOT NULL"),
+        )
+        batch_op.create_index(
+            "ix_outcomes_run",
+            ["run_id", "workspace_id"],
+            unique=False,
+            sqlite_where=sa.text("run_id IS NOT NULL"),
+            postgresql_where=sa.text("run_id IS NOT NULL"),
+        )
+
+    op.create_table(
+        "pulls",
+        sa.Column("repository_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("title", sa.String(), nullable=False),
+        sa.Column("body", sa.String(), nullable=False),
+        sa.Column("author", sa.String(), nullable=True),
+        sa.Column("head_ref", sa.String(), nullable=False),
+        sa.Column("branch", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=True),
+        sa.Column("head_sha", sa.String(), nullable=False),
+        sa.Column("from_fork", sa.Boolean(), nullable=False),
+        sa.Column("base_ref", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("stack_base_ref", sa.String(), nullable=True),
+        sa.Column("created_at", UTCDateTime(), nullable=False),
+        sa.Column("updated_at", UTCDateTime(), nullable=False),
+        sa.Column("closed_at", UTCDateTime(), nullable=True),
+        sa.Column("merged_at", UTCDateTime(), nullable=True),
+        sa.Column(
+            "merge_commit_sha", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=True
+        ),
+        sa.Column("landed_at", UTCDateTime(), nullable=True),
+        sa.Column("bot_commit", sa.String(), nullable=True),
+        sa.Column("unproved", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("repository_id", "number"),
+    )
+    with op.batch_alter_table("pulls", schema=None) as batch_op:
+        batch_op.create_index("ix_pulls_base", ["base_ref", "repository_id"], unique=False)
+        batch_op.create_index("ix_pulls_branch", ["branch", "repository_id"], unique=False)
+        batch_op.create_index("ix_pulls_commit", ["merge_commit_sha"], unique=False)
+        batch_op.create_index("ix_pulls_landed", ["repository_id", "landed_at"], unique=False)
+        batch_op.create_index(
+            "ix_pulls_unproved",
+            ["repository_id", "number"],
+            unique=False,
+            sqlite_where=sa.text("unproved > 0"),
+            postgresql_where=sa.text("unproved > 0"),
+        )
+
+    op.create_table(
+        "repositories",
+        sa.Column(
+            "id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False
+        ),
+        sa.Column("installation_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.Column("full_name", sa.String(), nullable=False),
+        sa.Column("owner_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.Column("default_branch", sa.String(), nullable=True),
+        sa.Column("created_at", UTCDateTime(), nullable=True),
+        sa.Column("synced_at", UTCDateTime(), nullable=True),
+        sa.Column("watched_until", UTCDateTime(), nullable=True),
+        sa.Column("read_from", UTCDateTime(), nullable=True),
+        sa.Column("problem", sa.String(), nullable=True),
+        sa.Column("unreadable", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "repository_names",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("repository_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("since", UTCDateTime(), nullable=False),
+        sa.Column("seen_at", UTCDateTime(), nullable=False),
+        sa.Column("learned_at", UTCDateTime(), nullable=False),
+        sa.Column("repository_created_at", UTCDateTime(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    with op.batch_alter_table("repository_names", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_repository_names_name"), ["name"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_repository_names_repository_id"), ["repository_id"], unique=False
+        )
+
+    op.create_table(
+        "reverts",
+        sa.Column("repository_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("id", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("found", sa.Boolean(), nullable=False),
+        sa.Column("branch", sa.String(), nullable=True),
+        sa.Column("commit", sa.String(), nullable=False),
+        sa.Column("subject", sa.String(), nullable=False),
+        sa.Column("by_number", sa.Integer(), nullable=True),
+        sa.Column("target_number", sa.Integer(), nullable=True),
+        sa.Column("target_commit", sa.String(), nullable=True),
+        sa.Column("target_subject", sa.String(), nullable=True),
+        sa.Column("kind", sa.String(), nullable=True),
+        sa.Column("names_target", sa.Boolean(), nullable=False),
+        sa.Column("share_undone", sa.Float(), nullable=True),
+        sa.Column("leftover_paths", sa.JSON(), nullable=False),
+        sa.Column("takes_out", sa.JSON(), nullable=False),
+        sa.Column("reason", sa.String(), nullable=False),
+        sa.Column("occurred_at", UTCDateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("repository_id", "id"),
+    )
+    with op.batch_alter_table("reverts", schema=None) as batch_op:
+        batch_op.create_index("ix_reverts_target", ["repository_id", "target_number"], unique=False)
+
+    op.create_table(
+        "run_keys",
+        sa.Column("key_value", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("key_type", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("run_number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.PrimaryKeyConstraint("key_value", "key_type", "run_number"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "run_texts",
+        sa.Column(
+            "run_number",
+            sa.BigInteger().with_variant(sa.Integer(), "sqlite"),
+            autoincrement=False,
+            nullable=False,
+        ),
+        sa.Column("input", sa.String(), nullable=True),
+        sa.Column("output", sa.String(), nullable=True),
+        sa.PrimaryKeyConstraint("run_number"),
+    )
+    op.create_table(
+        "runs",
+        sa.Column(
+            "number",
+            sa.BigInteger().with_variant(sa.Integer(), "sqlite"),
+            autoincrement=False,
+            nullable=False,
+        ),
+        sa.Column("workspace_id", sa.Integer(), nullable=False),
+        sa.Column("id", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("agent_id", sa.Integer(), nullable=False),
+        sa.Column("version", sa.String(), nullable=True),
+        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("received_at", UTCDateTime(), nullable=False),
+        sa.Column("started_at", UTCDateTime(), nullable=True),
+        sa.Column("ended_at", UTCDateTime(), nullable=True),
+        sa.Column("record_keys", sa.String(), nullable=False),
+        sa.Column("retracted_keys", sa.String(), nullable=True),
+        sa.Column("cost", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.Column("cost_given", sa.Boolean(), nullable=False),
+        sa.Column("model", sa.String(), nullable=True),
+        sa.Column("input_tokens", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.Column("output_tokens", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.Column("trace_id", sa.String(), nullable=True),
+        sa.Column("error", sa.String(), nullable=True),
+        sa.Column("success", sa.Boolean(), nullable=True),
+        sa.Column("outcome", sa.String(), nullable=True),
+        sa.Column("outcome_received_at", UTCDateTime(), nullable=True),
+        sa.Column("hosted_in", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.PrimaryKeyConstraint("number"),
+    )
+    with op.batch_alter_table("runs", schema=None) as batch_op:
+        batch_op.create_index(
+            "ix_runs_hosted",
+            ["agent_id", "hosted_in"],
+            unique=False,
+            sqlite_where=sa.text("hosted_in IS NOT NULL"),
+            postgresql_where=sa.text("hosted_in IS NOT NULL"),
+        )
+        batch_op.create_index("ix_runs_id", ["id", "workspace_id"], unique=True)
+
+    op.create_table(
+        "shares",
+        sa.Column("run_number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("record", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("workspace_id", sa.Integer(), nullable=False),
+        sa.Column("agent_id", sa.Integer(), nullable=False),
+        sa.Column("version", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("repository", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("day", sa.Integer(), nullable=False),
+        sa.Column("began_at", UTCDateTime(), nullable=False),
+        sa.Column("traits", sa.Integer(), nullable=False),
+        sa.Column("cost", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("reported", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("estimated", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("priced", sa.Integer(), nullable=False),
+        sa.Column("pull", sa.Integer(), nullable=False),
+        sa.Column("spread", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("run_number", "record"),
+        sqlite_with_rowid=False,
+    )
+    with op.batch_alter_table("shares", schema=None) as batch_op:
+        batch_op.create_index("ix_shares_record", ["record"], unique=False)
+        batch_op.create_index("ix_shares_time", ["workspace_id", "spread", "began_at"], unique=False)
+
+    op.create_table(
+        "stored",
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("value", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "tallies",
+        sa.Column("workspace_id", sa.Integer(), nullable=False),
+        sa.Column("dimension", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("agent_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("traits", sa.Integer(), nullable=False),
+        sa.Column("count", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column(
+            "cost", sa.Numeric(precision=38, scale=0).with_variant(sa.Integer(), "sqlite"), nullable=False
+        ),
+        sa.PrimaryKeyConstraint("workspace_id", "dimension", "agent_id", "name", "traits"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "wanted",
+        sa.Column("repository_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("what", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("looked_up", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("repository_id", "what"),
+    )
+    op.create_table(
+        "work",
+        sa.Column("kind", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("subject", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("workspace_id", sa.Integer(), nullable=True),
+        sa.Column("payload", sa.String(), nullable=True),
+        sa.Column("requested_at", UTCDateTime(), nullable=True),
+        sa.Column("due_at", UTCDateTime(), nullable=False),
+        sa.Column("lease", sa.String(), nullable=True),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("error", sa.String(), nullable=True),
+        sa.PrimaryKeyConstraint("kind", "subject"),
+    )
+    with op.batch_alter_table("work", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_work_due_at"), ["due_at"], unique=False)
+
+    op.create_table(
+        "workspaces",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("created_at", UTCDateTime(), nullable=False),
+        sa.Column("last_run", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("last_change", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("name"),
+    )
+    op.create_table(
+        "agents",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workspace_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("created_at", UTCDateTime(), nullable=False),
+        sa.Column("window_days", sa.Float(), nullable=False),
+        sa.Column("window_changes", sa.JSON(), nullable=False),
+        sa.Column("success_definition", sa.String(), nullable=True),
+        sa.Column("target_rate", sa.Float(), nullable=True),
+        sa.Column("min_outcomes", sa.Integer(), nullable=False),
+        sa.Column("infer_outcomes", sa.Boolean(), nullable=False),
+        sa.Column("infer_daily_cap", sa.Integer(), nullable=False),
+        sa.Column("sample_checks", sa.Boolean(), nullable=False),
+        sa.Column("github_authors", sa.JSON(), nullable=False),
+        sa.Column("github_branch_prefixes", sa.JSON(), nullable=False),
+        sa.Column("hosted", sa.Boolean(), nullable=False),
+        sa.Column("trace_url", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"],
+            ["workspaces.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("workspace_id", "name"),
+    )
+    op.create_table(
+        "api_keys",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workspace_id", sa.Integer(), nullable=False),
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("prefix", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=True),
+        sa.Column("role", sa.String(), nullable=False),
+        sa.Column("agent", sa.String(), nullable=True),
+        sa.Column("created_at", UTCDateTime(), nullable=False),
+        sa.Column("created_by", sa.String(), nullable=False),
+        sa.Column("revoked_at", UTCDateTime(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"],
+            ["workspaces.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("digest"),
+    )
+    with op.batch_alter_table("api_keys", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_api_keys_workspace_id"), ["workspace_id"], unique=False)
+
+    op.create_table(
+        "picks",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workspace_id", sa.Integer(), nullable=False),
+        sa.Column("repository_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("view_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("state", sa.String(), nullable=False),
+        sa.Column("hidden_at", UTCDateTime(), nullable=True),
+        sa.Column("picked_at", UTCDateTime(), nullable=False),
+        sa.Column("picked_by", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"],
+            ["workspaces.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("workspace_id", "repository_id"),
+    )
+    with op.batch_alter_table("picks", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_picks_view_id"), ["view_id"], unique=False)
+
+    op.create_table(
+        "revert_decisions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workspace_id", sa.Integer(), nullable=False),
+        sa.Column("revert_id", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("status", sa.String(), nullable=True),
+        sa.Column("decided_at", UTCDateTime(), nullable=False),
+        sa.Column("decided_by", sa.String(), nullable=False),
+        sa.Column("reason", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"],
+            ["workspaces.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    with op.batch_alter_table("revert_decisions", schema=None) as batch_op:
+        batch_op.create_index("ix_revert_decisions_revert", ["revert_id", "workspace_id"], unique=False)
+
+    op.create_table(
+        "rule_versions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("rule_id", sa.Integer(), nullable=True),
+        sa.Column("workspace_id", sa.Integer(), nullable=False),
+        sa.Column("agent_id", sa.Integer(), nullable=False),
+        sa.Column("template", sa.String(), nullable=False),
+        sa.Column("key_type", sa.String(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("event_source", sa.String(), nullable=False),
+        sa.Column("on_pass", sa.JSON(), nullable=True),
+        sa.Column("on_fail", sa.JSON(), nullable=True),
+        sa.Column("current", sa.Boolean(), nullable=False),
+        sa.Column("created_at", UTCDateTime(), nullable=False),
+        sa.Column("created_by", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["agent_id"],
+            ["agents.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"],
+            ["workspaces.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("agent_id", "template", "key_type", "version"),
+    )
+    with op.batch_alter_table("rule_versions", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_rule_versions_workspace_id"), ["workspace_id"], unique=False)
