@@ -1,0 +1,213 @@
+"""Reads an OTLP request, in protobuf or JSON, into spans."""
+
+import json
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any
+
+import msgspec
+from google.protobuf.message import DecodeError
+from msgspec import Struct
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+from app.core.errors import Refusal, TooLarge
+from app.core.span_attributes import CLAUDE_PROMPT, KEY_PREFIX, ROOT_ONLY, WANTED, RawSpan, SpanReader
+from app.core.spans import NANO, Span
+from app.facts.prices import price
+
+MAX_SPANS = 20_000
+MAX_AHEAD = timedelta(minutes=5)
+MAX_NESTING = 30
+
+_WANTED_ON_ROOT = WANTED | ROOT_ONLY
+_TRACE_ID = re.compile("(?!0+$)[0-9a-f]{32}")
+_SPAN_ID = re.compile("(?!0+$)[0-9a-f]{16}")
+
+
+@dataclass
+class Reading:
+    spans: list[Span] = field(default_factory=list)
+    rejected: int = 0
+    warnings: dict[str, None] = field(default_factory=dict)
+
+    def reject(self, count: int, why: str) -> None:
+        self.rejected += count
+        self.warnings[why] = None
+
+
+def read_spans(body: bytes, *, is_json: bool, github_hosts: frozenset[str], now: datetime) -> Reading:
+    request = _decode_json(body) if is_json else _decode_protobuf(body)
+    count = sum(
+        len(scope.spans or ()) for group in request.resource_spans or () for scope in group.scope_spans or ()
+    )
+    if count > MAX_SPANS:
+        raise TooLarge(
+            f"One call takes at most {MAX_SPANS:,} spans, and this has {count:,}. Send smaller batches."
+        )
+
+    reading, reader = Reading(), SpanReader(price, github_hosts, now)
+    as_hex: Callable[[Any], str] = str.lower if is_json else bytes.hex
+    latest = (now + MAX_AHEAD).timestamp() * NANO
+    for group in request.resource_spans or ():
+        resource = _attributes(group.resource.attributes, _WANTED_ON_ROOT) if group.resource else {}
+        for scope in group.scope_spans or ():
+            for span in scope.spans or ():
+                raw = _raw_span(span, resource, as_hex)
+                if raw is None:
+                    reading.reject(
+                        1, "A trace id takes 16 bytes and a span id 8, not all zero, and in JSON as hex."
+                    )
+                elif not (0 <= raw.start <= latest and 0 <= raw.end <= latest):
+                    reading.reject(1, "A span's times are at most 5 minutes ahead. Check the sender's clock.")
+                else:
+                    reading.spans.append(reader.read(raw))
+    reading.warnings.update({f"{name} was left out: {why}.": None for name, why in reader.warnings.items()})
+    return reading
+
+
+def _raw_span(span: Any, resource: dict[str, object], as_hex: Callable[[Any], str]) -> RawSpan | None:
+    trace_id, span_id = as_hex(span.trace_id), as_hex(span.span_id)
+    parent_id = as_hex(span.parent_span_id) if span.parent_span_id else ""
+    has_parent = bool(parent_id.strip("0"))
+    if not _TRACE_ID.fullmatch(trace_id) or not _SPAN_ID.fullmatch(span_id):
+        return None
+    if has_parent and not _SPAN_ID.fullmatch(parent_id):
+        return None
+    name = span.name or ""
+    is_root = not has_parent or name == CLAUDE_PROMPT
+    return RawSpan(
+        trace_id,
+        span_id,
+        parent_id if has_parent and parent_id != span_id else None,
+        name,
+        span.start_time_unix_nano or 0,
+        span.end_time_unix_nano or 0,
+        _attributes(span.attributes, _WANTED_ON_ROOT if is_root else WANTED),
+        resource,
+        is_root,
+        _error(span) if is_root else None,
+    )
+
+
+def _error(span: Any) -> str | None:
+    if not span.status or span.status.code not in (2, "STATUS_CODE_ERROR"):
+        return None
+    if span.status.message:
+        return str(span.status.message)
+    for event in reversed(span.events or ()):
+        said = _attributes(event.attributes, frozenset({"exception.message"}))
+        if message := said.get("exception.message"):
+            return str(message)
+    return "The root span ended with an error."
+
+
+def _attributes(pairs: Iterable[Any] | None, wanted: frozenset[str]) -> dict[str, object]:
+    return {
+        name: _plain(pair.value)
+        for pair in pairs or ()
+        if (name := pair.key) in wanted or name.startswith(KEY_PREFIX)
+    }
+
+
+def _plain(value: Any, depth: int = 0) -> object:
+    kind = value.WhichOneof("value") if value and depth < MAX_NESTING else None
+    if kind in ("string_value", "int_value", "double_value", "bool_value"):
+        return getattr(value, kind)
+    if kind == "array_value":
+        return [_plain(one, depth + 1) for one in value.array_value.values or ()]
+    if kind == "kvlist_value":
+        return {pair.key: _plain(pair.value, depth + 1) for pair in value.kvlist_value.values or ()}
+    return None
+
+
+def _decode_protobuf(body: bytes) -> Any:
+    try:
+        return ExportTraceServiceRequest.FromString(body)
+    except DecodeError as problem:
+        raise Refusal(
+            "The body is not an OTLP trace request in protobuf. Check its Content-Type."
+        ) from problem
+
+
+def _decode_json(body: bytes) -> Any:
+    try:
+        try:
+            return msgspec.json.decode(body, type=_Request, strict=False)
+        except msgspec.ValidationError:
+            raise
+        except msgspec.DecodeError:
+            # JavaScript cuts long attributes in the middle of a surrogate pair, which msgspec will not read.
+            return msgspec.convert(json.loads(body), _Request, strict=False)
+    except (msgspec.DecodeError, ValueError, RecursionError) as problem:
+        raise Refusal(f"The body is not an OTLP trace request in JSON: {problem}.") from problem
+
+
+# Protobuf's own JSON parser takes hex ids for base64.
+# These have the shape of its messages, so that one reader serves both.
+
+
+class _Message(Struct, rename="camel", gc=False):
+    pass
+
+
+class _Value(_Message):
+    string_value: str | None = None
+    int_value: int | None = None
+    double_value: float | None = None
+    bool_value: bool | None = None
+    array_value: "_Array | None" = None
+    kvlist_value: "_Pairs | None" = None
+
+    def WhichOneof(self, _group: str) -> str | None:
+        for kind in self.__struct_fields__:
+            if getattr(self, kind) is not None:
+                return kind
+        return None
+
+
+class _Pair(_Message):
+    key: str = ""
+    value: _Value | None = None
+
+
+class _Array(_Message):
+    values: list[_Value] | None = None
+
+
+class _Pairs(_Message):
+    values: list[_Pair] | None = None
+
+
+class _Attributed(_Message):
+    attributes: list[_Pair] | None = None
+
+
+class _Status(_Message):
+    code: int | str | None = None
+    message: str | None = None
+
+
+class _Span(_Attributed):
+    trace_id: str = ""
+    span_id: str = ""
+    parent_span_id: str | None = None
+    name: str | None = None
+    start_time_unix_nano: int | None = None
+    end_time_unix_nano: int | None = None
+    status: _Status | None = None
+    events: list[_Attributed] | None = None
+
+
+class _ScopeSpans(_Message):
+    spans: list[_Span] | None = None
+
+
+class _ResourceSpans(_Message):
+    resource: _Attributed | None = None
+    scope_spans: list[_ScopeSpans] | None = None
+
+
+class _Request(_Message):
+    resource_spans: list[_ResourceSpans] | None = None

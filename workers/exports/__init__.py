@@ -1,0 +1,1 @@
+"""Writes each winning label to where the team already looks."""
