@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from app.cli.scan import scan
 from app.core.errors import Refusal
 
 cli = typer.Typer(
@@ -17,6 +18,9 @@ cli = typer.Typer(
 @cli.callback()
 def upheld() -> None:
     """Tells a team whether its agents' work held up."""
+
+
+cli.command()(scan)
 
 
 def main() -> None:

@@ -1,0 +1,73 @@
+"""A branch as a list of landings, read from its head backwards only as far as is needed."""
+
+from collections.abc import Collection, Iterable
+
+from app.core.references import IsOurs
+from app.proof.bounds import Stretch
+from app.proof.landings import Landing, Originals
+from app.proof.store import Store
+from app.proof.values import KnownPulls
+
+
+class History:
+    """Without `pulls`, as in a plain clone, each first-parent commit is a landing."""
+
+    def __init__(
+        self, store: Store, head: str, is_ours: IsOurs, pulls: KnownPulls | None = None, branch: str = ""
+    ) -> None:
+        self.store = store
+        self.head = head
+        self.is_ours = is_ours
+        self.pulls = pulls
+        self.branch = branch
+        self.originals = Originals(store, head)
+        self.landings: list[Landing] = []
+        """Newest first: each stands at its `depth`."""
+        self.holding: dict[str, Landing] = {}
+        """The landing that brought each commit."""
+        self._next: str | None = head
+
+    def extend_to(self, count: int) -> None:
+        """Reads until there are this many landings, or no more."""
+        while len(self.landings) < count and self.extend(count - len(self.landings)):
+            pass
+
+    def extend(self, count: int = 0) -> bool:
+        """Reads about this many more first-parent commits, or as many again. False at the root."""
+        if self._next is None:
+            return False
+        count = count or len(self.landings) or 1
+        while not (landings := self._read(self._next, count)):
+            count *= 4
+        for landing in landings:
+            landing.depth = len(self.landings)
+            self.landings.append(landing)
+            for commit in (*landing.commits, *(() if landing.opened else landing.merged)):
+                self.holding[commit.id] = landing
+        return True
+
+    def reach(self, commits: Iterable[str]) -> None:
+        """Reads back to each of these held commits that is on the branch."""
+        unread = {commit for commit in commits if commit not in self.holding}
+        if unread and self._next:
+            unread -= self._off_branch(unread, self._next)
+            while not unread <= self.holding.keys() and self.extend():
+                pass
+
+    def before(self, landing: Landing, count: int) -> list[Landing]:
+        """The landings that came just before this one, newest first."""
+        self.extend_to(landing.depth + 1 + count)
+        return self.landings[landing.depth + 1 : landing.depth + 1 + count]
+
+    def _off_branch(self, commits: Collection[str], top: str) -> set[str]:
+        listed = self.store.git.run("rev-list", "--stdin", lines=[*commits, f"^{top}"])
+        off = set(commits).intersection(listed.split())
+        # That walk trusts commit dates, and wrong ones make it list too much. A few can be asked exactly.
+        return {each for each in off if len(off) > 20 or not self.store.is_ancestor(each, top)}
+
+    def _read(self, top: str, count: int) -> list[Landing]:
+        below = self.store.git.run("rev-list", "--first-parent", f"--skip={count}", "-1", top).strip()
+        commits = self.store.log([top], [below] if below else [])
+        stretch = Stretch(self.store, commits, self.originals, self.is_ours, self.pulls, self.branch)
+        landings, self._next = stretch.landings(top, below or None)
+        return landings

@@ -1,0 +1,225 @@
+"""Reads commits, changed files and their lines from a repository that may lack some of its files."""
+
+import subprocess
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
+
+from app.core.edits import Edit, edit_between
+from app.core.github import Pull
+from app.proof.git import Git, GitFailed
+
+MOST_FILES = 50_000
+TOO_MANY_FILES = f"it takes more than {MOST_FILES:,} files to replay"
+MISSING_FILE = "a file that the replay needs is missing"
+_LARGEST_TEXT = 8 * 2**20
+_ABSENT, _SUBMODULE = "000000", "160000"
+_OPPOSITE = {"A": "D", "D": "A"}
+_LAST_SECOND = 253_402_300_799
+_FORMAT = "--format=%H%x00%P%x00%T%x00%ct%x00%at%x00%an%x00%ce%x00%B"
+
+
+class Commit(NamedTuple):
+    id: str
+    parents: list[str]
+    tree: str
+    committed: int
+    authored: str
+    author: str
+    committer: str
+    message: str
+
+
+Span = tuple[str, str]
+"""The commits before and after a change."""
+
+Changes = dict[str, str]
+"""For each changed path, git's raw record: `:old-mode new-mode old-id new-id status`."""
+
+
+class CannotProve(Exception):
+    """The proof can never be carried out. The message completes "Names the target, but ..."."""
+
+
+class Remote:
+    """Where missing objects come from. This one, for a local clone, has none to give."""
+
+    def fetch_blobs(self, ids: Collection[str]) -> set[str]:
+        """Gives the ids that can never be had."""
+        return set(ids)
+
+    def fetch_commits(self, ids: Collection[str]) -> None:
+        pass
+
+    def fetch_pulls(self, pulls: Collection[Pull]) -> None:
+        pass
+
+
+class Store:
+    def __init__(self, git: Git, remote: Remote) -> None:
+        self.git = git
+        self._remote = remote
+        self._commits: dict[str, Commit] = {}
+        self._changes: dict[Span, Changes] = {}
+        self._sizes: dict[str, int | None] = {}
+        self._reader: subprocess.Popen[bytes] | None = None
+        self._read = lru_cache(maxsize=8)(self._read_blob)
+        self.edit = lru_cache(maxsize=2048)(self._edit)
+
+    def close(self) -> None:
+        if self._reader:
+            with suppress(BrokenPipeError), self._reader:
+                self._reader.kill()
+
+    def log(self, tips: Iterable[str], hidden: Iterable[str] = (), *options: str) -> dict[str, Commit]:
+        revisions = [*tips, *(f"^{commit}" for commit in hidden)]
+        if not revisions:
+            return {}
+        fields = self.git.run("log", "-z", _FORMAT, *options, "--stdin", lines=revisions).split("\0")
+        rows = zip(*[iter(fields)] * 8, strict=False)
+        found = {row[0]: Commit(row[0], row[1].split(), row[2], _time(row[3]), *row[4:]) for row in rows}
+        self._commits |= found
+        return found
+
+    def commit(self, commit_id: str) -> Commit:
+        if commit_id not in self._commits:
+            self.log([commit_id], (), "--no-walk")
+        return self._commits[commit_id]
+
+    def tree(self, commit_id: str) -> str:
+        return self.commit(commit_id).tree
+
+    def held_commits(self, ids: Iterable[str]) -> dict[str, str]:
+        """The full id of each whole or abbreviated one that names exactly one commit here."""
+        asked = list(ids)
+        answers = self._check(f"{commit}^{{commit}}" for commit in asked)
+        return {name: said[0] for name, said in zip(asked, answers, strict=True) if said[1] == "commit"}
+
+    def obtain_commits(self, ids: Collection[str]) -> set[str]:
+        """Fetches those that are missing, and gives those that are now held."""
+        held = set(self.held_commits(ids))
+        if missing := set(ids) - held:
+            self._remote.fetch_commits(missing)
+            held |= set(self.held_commits(missing))
+        return held
+
+    def obtain_heads(self, pulls: Collection[Pull]) -> set[str]:
+        """The same for pull requests' original commits."""
+        held = set(self.held_commits({pull.head_sha for pull in pulls}))
+        if missing := [pull for pull in pulls if pull.head_sha not in held]:
+            self._remote.fetch_pulls(missing)
+            held |= set(self.held_commits({pull.head_sha for pull in missing}))
+        return held
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return self.git.attempt("merge-base", "--is-ancestor", older, newer)[0] == 0
+
+    def changes(self, span: Span) -> Changes:
+        if span not in self._changes:
+            self.load_changes([span])
+        return self._changes[span]
+
+    def load_changes(self, spans: Iterable[Span]) -> None:
+        """Compares trees alone, all in one call."""
+        wanted = [span for span in dict.fromkeys(spans) if span not in self._changes]
+        if not wanted:
+            return
+        options = ("--stdin", "--always", "-r", "-z", "--no-renames")
+        output = self.git.run("diff-tree", *options, lines=(f"{tip} {base}" for base, tip in wanted))
+        fields = iter(output.split("\0")[:-1])
+        found: list[Changes] = []
+        for field in fields:
+            if field[0] == ":":
+                found[-1][next(fields)] = field
+            else:
+                found.append({})
+        if len(found) != len(wanted):
+            raise GitFailed("A commit could not be read.")
+        self._changes.update(zip(wanted, found, strict=True))
+
+    def load_blobs(self, records: Iterable[str]) -> bool:
+        """Fetches, in one batch, both versions of these changed files. Tells whether all are held."""
+        ids = {blob for record in records for blob in _blobs(record)}
+        self._measure(ids - self._sizes.keys())
+        if missing := ids - self._sizes.keys():
+            self._sizes |= dict.fromkeys(self._remote.fetch_blobs(missing))
+            self._measure(missing - self._sizes.keys())
+            if missing - self._sizes.keys():
+                raise GitFailed("A file that was fetched cannot be read.")
+        return all(self._sizes[blob] is not None for blob in ids)
+
+    def growth(self, record: str) -> int | None:
+        """How many bytes longer a loaded file became, or None if a version of it is missing."""
+        _, _, old, new, _ = record.split()
+        before, after = self._sizes.get(old, 0), self._sizes.get(new, 0)
+        return None if before is None or after is None else after - before
+
+    def edits(self, changes: Changes) -> dict[str, Edit]:
+        if len(changes) > MOST_FILES:
+            raise CannotProve(TOO_MANY_FILES)
+        self.load_blobs(changes.values())
+        return {path: self.edit(record) for path, record in changes.items()}
+
+    def _edit(self, record: str) -> Edit:
+        """A change that has no lines (binary, empty, missing, reordered) counts as one id giving way to another."""
+        old_mode, new_mode, old, new, _ = record[1:].split()
+        edit: dict[bytes, int] = {}
+        if old != new:
+            before, after = self._text(old_mode, old), self._text(new_mode, new)
+            if before is not None and after is not None:
+                edit = edit_between(before, after)
+            if not edit:
+                sides = ((old_mode, old, -1), (new_mode, new, 1))
+                edit = {b"\0" + blob.encode(): count for mode, blob, count in sides if mode != _ABSENT}
+        if old_mode != new_mode and _ABSENT not in (old_mode, new_mode):
+            edit |= {b"\0" + old_mode.encode(): -1, b"\0" + new_mode.encode(): 1}
+        return edit
+
+    def _text(self, mode: str, blob: str) -> bytes | None:
+        if mode == _ABSENT:
+            return b""
+        if mode == _SUBMODULE or (length := self._sizes[blob]) is None or length > _LARGEST_TEXT:
+            return None
+        content = self._read(blob)
+        return None if b"\0" in content[:8000] else content
+
+    def _read_blob(self, blob: str) -> bytes:
+        self._reader = self._reader or self.git.start("cat-file", "--batch", errors=subprocess.DEVNULL)
+        asking, answering = self._reader.stdin, self._reader.stdout
+        assert asking and answering
+        with suppress(BrokenPipeError):
+            asking.write(f"{blob}\n".encode())
+            asking.flush()
+        header = answering.readline().split()
+        content = answering.read(int(header[2]) + 1) if len(header) == 3 else b""
+        if len(content) - 1 != self._sizes[blob]:
+            raise GitFailed(f"The file {blob} cannot be read.")
+        return content[:-1]
+
+    def _measure(self, ids: Collection[str]) -> None:
+        self._sizes |= {said[0]: int(said[2]) for said in self._check(ids) if said[1] == "blob"}
+
+    def _check(self, names: Iterable[str]) -> list[list[str]]:
+        asked = list(names)
+        output = self.git.run("cat-file", "--batch-check", "--buffer", lines=asked) if asked else ""
+        return [line.split() for line in output.splitlines()]
+
+
+def mirrored(changes: Changes) -> Changes:
+    """The records of the change that exactly undoes this one."""
+    mirror = {}
+    for path, record in changes.items():
+        old_mode, new_mode, old, new, status = record[1:].split()
+        mirror[path] = f":{new_mode} {old_mode} {new} {old} {_OPPOSITE.get(status, status)}"
+    return mirror
+
+
+def _blobs(record: str) -> list[str]:
+    old_mode, new_mode, old, new, _ = record[1:].split()
+    return [blob for mode, blob in ((old_mode, old), (new_mode, new)) if mode not in (_ABSENT, _SUBMODULE)]
+
+
+def _time(text: str) -> int:
+    """A commit may carry any date at all, or none."""
+    return min(int(text), _LAST_SECOND) if text.isdecimal() else 0
