@@ -1,5 +1,6 @@
 """`upheld scan`: the reverts in a local clone, with no App and no database."""
 
+import gc
 import json
 import sys
 from pathlib import Path
@@ -23,6 +24,8 @@ def scan(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Find and prove the reverts in a local clone. Needs no set-up, and writes nothing into it."""
+    # Nearly all that a scan makes lives until it ends, so looking for garbage only costs time.
+    gc.disable()
     from app.proof.report import as_object, rows_of
 
     found = _scan_with_progress(path, branch, limit)

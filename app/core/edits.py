@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+_ANCHOR = 256
+
 Edit = Mapping[bytes, int]
 """One file's change: how many more times each line occurs afterwards. Removed lines count below zero.
 
@@ -29,13 +31,8 @@ class Overlap:
 
 def edit_between(old: bytes, new: bytes) -> dict[bytes, int]:
     """Blank lines and indentation do not count."""
-    start = old.rfind(b"\n", 0, _common_start(old, new)) + 1
-    old, new = old[start:], new[start:]
-    shared_end = _common_start(old[::-1], new[::-1])
-    line_end = old.find(b"\n", len(old) - shared_end)
-    if line_end >= 0:
-        old, new = old[:line_end], new[: len(new) - (len(old) - line_end)]
-    before, after = (Counter(map(bytes.strip, text.split(b"\n"))) for text in (old, new))
+    removed, added = _differing_parts(old, new)
+    before, after = (Counter(map(bytes.strip, b"\n".join(parts).split(b"\n"))) for parts in (removed, added))
     return {line: after[line] - before[line] for line, _ in before.items() ^ after.items() if line}
 
 
@@ -78,13 +75,34 @@ def overlap(target: Mapping[str, Edit], landing: Mapping[str, Edit]) -> Overlap:
     return Overlap(undone, target_lines, landing_lines - undone, tuple(sorted(leftover)))
 
 
-def _common_start(one: bytes, other: bytes) -> int:
-    """Bisects, because comparing slices is far quicker than a loop over bytes."""
-    low, high = 0, min(len(one), len(other))
-    while low < high:
-        middle = (low + high + 1) // 2
-        if one[low:middle] == other[low:middle]:
-            low = middle
+def _differing_parts(old: bytes, new: bytes) -> tuple[list[bytes], list[bytes]]:
+    """Leaves out runs of whole lines that both versions have. Which runs makes no difference to the counts."""
+    removed, added = [], []
+    at_old = at_new = 0
+    step = _ANCHOR
+    while True:
+        same = _common_length(old, at_old, new, at_new)
+        skipped = max(0, old.rfind(b"\n", at_old, at_old + same) + 1 - at_old)
+        at_old, at_new = at_old + skipped, at_new + skipped
+        # Look further and further ahead for a place where the two agree again.
+        while (ahead := old.find(b"\n", at_old + step)) >= 0:
+            if (found := new.find(old[ahead : ahead + _ANCHOR], at_new, at_new + 16 * step)) >= 0:
+                break
+            step *= 2
         else:
-            high = middle - 1
-    return low
+            return [*removed, old[at_old:]], [*added, new[at_new:]]
+        removed.append(old[at_old:ahead])
+        added.append(new[at_new:found])
+        at_old, at_new, step = ahead + 1, found + 1, _ANCHOR
+
+
+def _common_length(one: bytes, start: int, other: bytes, other_start: int) -> int:
+    """To within an anchor's length. Comparing slices is far quicker than a loop over bytes."""
+    length, stride = 0, 16 * _ANCHOR
+    while stride >= _ANCHOR:
+        piece = one[start + length : start + length + stride]
+        if piece and other.startswith(piece, other_start + length):
+            length += len(piece)
+        else:
+            stride //= 4
+    return length

@@ -32,7 +32,7 @@ def prove_branch(cache: GitCache, branch: Branch, pulls: KnownPulls) -> Proof:
         history = History(store, branch.head, names.__contains__, pulls, branch.name)
         targets = Targets(history, counts_other_branches=branch.name == branch.default_branch)
         # One read is usually enough for what is new and for what it may revert.
-        history.extend(RECENT + 50)
+        history.extend(2 * MOST_TARGETS + RECENT)
         asked = list(pulls.numbered(branch.reexamine)) if branch.reexamine else []
         new_depth, dropped = _since_last_proof(history, branch, pulls)
         landings = _down_to(history, targets, max(new_depth, _depth_of_pulls(history, asked)))
@@ -145,6 +145,7 @@ def _down_to(history: History, targets: Targets, depth: int) -> list[Landing]:
     """The landings to examine, oldest first. A revert spread over commits may have begun in an earlier sync."""
     if depth < 0:
         return []
+    history.extend_to(depth + 1 + MOST_TARGETS + RECENT)
     for earlier in history.before(history.landings[depth], MOST_TARGETS):
         if not (earlier.is_pushed_commit and targets.statements(earlier)):
             break

@@ -17,13 +17,13 @@ from app.core.references import (
 from app.core.verdicts import Replay, Verdict
 from app.proof.history import History
 from app.proof.landings import Landing
-from app.proof.replay import MOST_TARGETS, replay, replay_group
+from app.proof.replay import MOST_TARGETS, may_match, replay, replay_group
 from app.proof.store import MISSING_FILE, CannotProve
-from app.proof.targets import Choice, Targets
+from app.proof.targets import Targets
 from app.proof.unnamed import Unnamed
 
 # A title such as "Add an undo button" needs this much of its change to be undoing before it is flagged.
-_MOSTLY_UNDOING = 0.3
+_MOSTLY_UNDOING = 0.4
 
 Named = dict[Landing, list[Reference]]
 
@@ -54,13 +54,9 @@ class _Trial:
                 self.replays[target] = why
         return self.replays[target]
 
-    def matches(self, target: Landing, references: Sequence[Reference]) -> bool:
-        """Skips the replay where it cannot match: the landing changes files that the target cannot explain."""
-        ours, theirs = (self.history.store.changes(each.span) for each in (self.landing, target))
-        if ours.keys() - theirs.keys():
-            may_have_moved = len(ours) <= len(theirs) and any(each.by_tool for each in references)
-            if not may_have_moved:
-                return False
+    def matches(self, target: Landing) -> bool:
+        if not may_match(self.history.store, self.landing.span, target.span):
+            return False
         return self.replay(target) is Replay.MATCHES
 
     def undone(self, target: Landing) -> int:
@@ -104,29 +100,28 @@ class Examiner:
         if landing.opened or not self._store.changes(landing.span):
             return []
         trial = _Trial(self._history, landing)
-        named = self._named(trial, self._statements[landing])
-        found = self._judge_named(trial, named)
+        named = self._named(trial, statements) if (statements := self._statements[landing]) else {}
+        found = self._judge_named(trial, named) if named else []
         return found + self._judge_unnamed(trial, named, found)
 
     def _named(self, trial: _Trial, statements: list[Statement]) -> Named:
         named: Named = defaultdict(list)
-        choices = self._targets.named_by(trial.landing, statements) if statements else []
+        choices = self._targets.named_by(trial.landing, statements)
         self._store.load_changes(each.span for _, landings in choices for each in landings)
-        for choice in sorted(choices, key=lambda choice: len(choice[1])):
-            if target := self._choose(trial, choice, named):
-                named[target].append(choice[0])
+        for reference, landings in sorted(choices, key=lambda choice: len(choice[1])):
+            if target := self._choose(trial, landings, named):
+                named[target].append(reference)
         return dict(named)
 
-    def _choose(self, trial: _Trial, choice: Choice, named: Named) -> Landing | None:
+    def _choose(self, trial: _Trial, landings: list[Landing], named: Named) -> Landing | None:
         """Titles repeat: the latest landing that replays is meant, or else the one that is most undone."""
-        reference, landings = choice
         landings = [each for each in landings if self._store.changes(each.span)]
         if len(landings) < 2:
             return landings[0] if landings else None
         for each in landings:
             if any(other.by_tool for other in named.get(each, ())):
                 return each
-        replaying = (each for each in landings if trial.matches(each, [reference]))
+        replaying = (each for each in landings if trial.matches(each))
         return next(replaying, None) or max(landings, key=trial.undone)
 
     def _judge_named(self, trial: _Trial, named: Named) -> list[Revert]:
@@ -135,8 +130,16 @@ class Examiner:
             why = f"one replay takes at most {MOST_TARGETS} targets"
             judged = {target: verdicts.unprovable(references, why) for target, references in named.items()}
         else:
-            whole = [target for target, references in named.items() if trial.matches(target, references)]
+            whole = list(filter(trial.matches, named))
             group = [] if whole else self._group(trial, named)
+            if whole or group:
+                # The change is explained, so a loose reference adds nothing, except to a target's carrier.
+                depths = {target.depth for target in (*whole, *group)}
+                named = {
+                    target: references
+                    for target, references in named.items()
+                    if target.depth in depths or verdicts.is_firm(references)
+                }
             judged = {
                 target: verdicts.replayed(references, others=max(0, len(group) - 1))
                 if target in whole or target in group
@@ -246,9 +249,7 @@ class Examiner:
             run.append(landing)
             together = Landing([each.tip for each in run], first.base, depth=landing.depth)
             trial = _Trial(self._history, together)
-            if whole := [
-                target for target, references in shared.items() if trial.matches(target, references)
-            ]:
+            if whole := list(filter(trial.matches, shared)):
                 return [Revert(together, target, verdicts.replayed(shared[target]), True) for target in whole]
         return []
 

@@ -19,6 +19,8 @@ _INHERITED = re.compile(
     r"PATH|TMPDIR|LD_LIBRARY_PATH|GIT_EXEC_PATH|GIT_(PROXY_)?SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR)"
     r"|CURL_CA_BUNDLE|(?i:(https?|all|no)_proxy)"
 )
+# Git walks commits newest first, so throwaway ones that come after all others end its walk at once.
+_LATE = "@4000000000 +0000"
 _FIXED = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
@@ -29,7 +31,7 @@ _FIXED = {
     **{
         f"GIT_{role}_{part}": value
         for role in ("AUTHOR", "COMMITTER")
-        for part, value in (("NAME", "Upheld"), ("EMAIL", "upheld@localhost"), ("DATE", "@1 +0000"))
+        for part, value in (("NAME", "Upheld"), ("EMAIL", "upheld@localhost"), ("DATE", _LATE))
     },
 }
 

@@ -1,6 +1,6 @@
 """A branch as a list of landings, read from its head backwards only as far as is needed."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 from app.core.references import IsOurs
 from app.proof.bounds import Stretch
@@ -50,20 +50,14 @@ class History:
         """Reads back to each of these held commits that is on the branch."""
         unread = {commit for commit in commits if commit not in self.holding}
         if unread and self._next:
-            unread -= self._off_branch(unread, self._next)
+            off_branch = self.store.git.run("rev-list", "--stdin", lines=[*unread, f"^{self._next}"])
+            unread.difference_update(off_branch.split())
             while not unread <= self.holding.keys() and self.extend():
                 pass
 
     def before(self, landing: Landing, count: int) -> list[Landing]:
-        """The landings that came just before this one, newest first."""
-        self.extend_to(landing.depth + 1 + count)
+        """The landings that came just before this one, newest first, as far as they have been read."""
         return self.landings[landing.depth + 1 : landing.depth + 1 + count]
-
-    def _off_branch(self, commits: Collection[str], top: str) -> set[str]:
-        listed = self.store.git.run("rev-list", "--stdin", lines=[*commits, f"^{top}"])
-        off = set(commits).intersection(listed.split())
-        # That walk trusts commit dates, and wrong ones make it list too much. A few can be asked exactly.
-        return {each for each in off if len(off) > 20 or not self.store.is_ancestor(each, top)}
 
     def _read(self, top: str, count: int) -> list[Landing]:
         below = self.store.git.run("rev-list", "--first-parent", f"--skip={count}", "-1", top).strip()

@@ -25,6 +25,21 @@ def replay(store: Store, landing: Span, target: Span) -> Replay:
     return Replay.MATCHES if tree == after != before else Replay.DIFFERS
 
 
+def may_match(store: Store, landing: Span, target: Span) -> bool:
+    """Rules out a replay from paths alone, which spares most of them."""
+    ours, theirs = store.changes(landing), store.changes(target)
+    untouched = [path for path in theirs if path not in ours]
+    if len(ours) > len(theirs):
+        return False
+    # Each file of the target that the landing leaves alone must have been undone before, or have moved.
+    held = store.files_at(landing[0], untouched)
+    for path, blob in held.items():
+        _, _, old, new, _ = theirs[path].split()
+        if blob == new != old:
+            return False
+    return ours.keys() <= theirs.keys() or len(held) < len(untouched)
+
+
 def replay_group(store: Store, landing: Span, targets: Sequence[Span]) -> list[Span]:
     """Undoes the targets in turn. Gives those that changed the tree if the result is the landing's, else none."""
     _check_size(store, [landing, *targets])

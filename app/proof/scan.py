@@ -18,6 +18,8 @@ from app.proof.landings import Landing
 from app.proof.store import Remote, Store
 from app.proof.targets import RECENT, Targets
 
+# The oldest landings that are scanned may revert yet older ones.
+_BEYOND_LIMIT = 200
 _HOSTED = re.compile(r"(?:://[^/\s]+/|@[^/:\s]+:)([\w.-]+)/([\w.-]+?)(?:\.git)?/?$", re.M)
 
 
@@ -55,7 +57,7 @@ def _scan(
     if head is None:
         raise NotFound(f"{ref} is not a commit in {clone.path}. Give --branch a branch, a tag or a commit.")
     history = History(store, head, clone.is_ours())
-    history.extend_to(limit + RECENT)
+    history.extend_to(max(limit + _BEYOND_LIMIT, RECENT))
     landings = history.landings[:limit]
     reverts: list[Revert] = []
     examiner = Examiner(history, Targets(history, counts_other_branches=False), landings[::-1])
@@ -99,7 +101,7 @@ class _Clone:
         )
 
     def is_ours(self) -> IsOurs:
-        """A fork keeps its origin's name, and a renamed repository its owner. With no remote, any name may be it."""
+        """A fork keeps the name, and a renamed repository the owner. With no remote, any name may be it."""
         urls = self._ask("config", "--get-regexp", r"^remote\..*\.url$").stdout.lower()
         remotes = _HOSTED.findall(urls)
         return lambda name: (

@@ -1,14 +1,13 @@
 """Reads commits, changed files and their lines from a repository that may lack some of its files."""
 
-import subprocess
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
 from app.core.edits import Edit, edit_between
 from app.core.github import Pull
 from app.proof.git import Git, GitFailed
+from app.proof.objects import Objects
 
 MOST_FILES = 50_000
 TOO_MANY_FILES = f"it takes more than {MOST_FILES:,} files to replay"
@@ -63,22 +62,18 @@ class Store:
         self._commits: dict[str, Commit] = {}
         self._changes: dict[Span, Changes] = {}
         self._sizes: dict[str, int | None] = {}
-        self._reader: subprocess.Popen[bytes] | None = None
-        self._read = lru_cache(maxsize=8)(self._read_blob)
+        self._objects = Objects(git)
+        self._read = lru_cache(maxsize=8)(self._objects.read)
         self.edit = lru_cache(maxsize=2048)(self._edit)
 
     def close(self) -> None:
-        if self._reader:
-            with suppress(BrokenPipeError), self._reader:
-                self._reader.kill()
+        self._objects.close()
 
     def log(self, tips: Iterable[str], hidden: Iterable[str] = (), *options: str) -> dict[str, Commit]:
         revisions = [*tips, *(f"^{commit}" for commit in hidden)]
         if not revisions:
             return {}
-        fields = self.git.run("log", "-z", _FORMAT, *options, "--stdin", lines=revisions).split("\0")
-        rows = zip(*[iter(fields)] * 8, strict=False)
-        found = {row[0]: Commit(row[0], row[1].split(), row[2], _time(row[3]), *row[4:]) for row in rows}
+        found = read_log(self.git.run("log", "-z", _FORMAT, *options, "--stdin", lines=revisions))
         self._commits |= found
         return found
 
@@ -93,8 +88,8 @@ class Store:
     def held_commits(self, ids: Iterable[str]) -> dict[str, str]:
         """The full id of each whole or abbreviated one that names exactly one commit here."""
         asked = list(ids)
-        answers = self._check(f"{commit}^{{commit}}" for commit in asked)
-        return {name: said[0] for name, said in zip(asked, answers, strict=True) if said[1] == "commit"}
+        answers = self._objects.describe(f"{commit}^{{commit}}" for commit in asked)
+        return {name: said.id for name, said in zip(asked, answers, strict=True) if said}
 
     def obtain_commits(self, ids: Collection[str]) -> set[str]:
         """Fetches those that are missing, and gives those that are now held."""
@@ -112,6 +107,12 @@ class Store:
             held |= set(self.held_commits({pull.head_sha for pull in missing}))
         return held
 
+    def files_at(self, commit: str, paths: Iterable[str]) -> dict[str, str]:
+        """The id of each of these files that the commit has and that is held."""
+        asked = [path for path in paths if path.isprintable() and not path.startswith(("./", "../"))]
+        answers = self._objects.describe(f"{commit}:{path}" for path in asked)
+        return {path: said.id for path, said in zip(asked, answers, strict=True) if said}
+
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.git.attempt("merge-base", "--is-ancestor", older, newer)[0] == 0
 
@@ -127,13 +128,7 @@ class Store:
             return
         options = ("--stdin", "--always", "-r", "-z", "--no-renames")
         output = self.git.run("diff-tree", *options, lines=(f"{tip} {base}" for base, tip in wanted))
-        fields = iter(output.split("\0")[:-1])
-        found: list[Changes] = []
-        for field in fields:
-            if field[0] == ":":
-                found[-1][next(fields)] = field
-            else:
-                found.append({})
+        found = read_changes(output)
         if len(found) != len(wanted):
             raise GitFailed("A commit could not be read.")
         self._changes.update(zip(wanted, found, strict=True))
@@ -141,11 +136,9 @@ class Store:
     def load_blobs(self, records: Iterable[str]) -> bool:
         """Fetches, in one batch, both versions of these changed files. Tells whether all are held."""
         ids = {blob for record in records for blob in _blobs(record)}
-        self._measure(ids - self._sizes.keys())
-        if missing := ids - self._sizes.keys():
+        if missing := self._measure(ids):
             self._sizes |= dict.fromkeys(self._remote.fetch_blobs(missing))
-            self._measure(missing - self._sizes.keys())
-            if missing - self._sizes.keys():
+            if self._measure(missing):
                 raise GitFailed("A file that was fetched cannot be read.")
         return all(self._sizes[blob] is not None for blob in ids)
 
@@ -162,7 +155,7 @@ class Store:
         return {path: self.edit(record) for path, record in changes.items()}
 
     def _edit(self, record: str) -> Edit:
-        """A change that has no lines (binary, empty, missing, reordered) counts as one id giving way to another."""
+        """A change with no lines (binary, empty, missing, reordered) is one id giving way to another."""
         old_mode, new_mode, old, new, _ = record[1:].split()
         edit: dict[bytes, int] = {}
         if old != new:
@@ -184,26 +177,28 @@ class Store:
         content = self._read(blob)
         return None if b"\0" in content[:8000] else content
 
-    def _read_blob(self, blob: str) -> bytes:
-        self._reader = self._reader or self.git.start("cat-file", "--batch", errors=subprocess.DEVNULL)
-        asking, answering = self._reader.stdin, self._reader.stdout
-        assert asking and answering
-        with suppress(BrokenPipeError):
-            asking.write(f"{blob}\n".encode())
-            asking.flush()
-        header = answering.readline().split()
-        content = answering.read(int(header[2]) + 1) if len(header) == 3 else b""
-        if len(content) - 1 != self._sizes[blob]:
-            raise GitFailed(f"The file {blob} cannot be read.")
-        return content[:-1]
+    def _measure(self, ids: Collection[str]) -> list[str]:
+        """Gives those that are not held."""
+        unknown = [blob for blob in ids if blob not in self._sizes]
+        self._sizes |= {said.id: said.size for said in self._objects.describe(unknown) if said}
+        return [blob for blob in unknown if blob not in self._sizes]
 
-    def _measure(self, ids: Collection[str]) -> None:
-        self._sizes |= {said[0]: int(said[2]) for said in self._check(ids) if said[1] == "blob"}
 
-    def _check(self, names: Iterable[str]) -> list[list[str]]:
-        asked = list(names)
-        output = self.git.run("cat-file", "--batch-check", "--buffer", lines=asked) if asked else ""
-        return [line.split() for line in output.splitlines()]
+def read_log(output: str) -> dict[str, Commit]:
+    rows = zip(*[iter(output.split("\0"))] * len(Commit._fields), strict=False)
+    return {row[0]: Commit(row[0], row[1].split(), row[2], _time(row[3]), *row[4:]) for row in rows}
+
+
+def read_changes(output: str) -> list[Changes]:
+    """Each comparison is a commit id, and then a record and a path for each file."""
+    found: list[Changes] = []
+    fields = iter(output.split("\0")[:-1])
+    for field in fields:
+        if found and field.startswith(":"):
+            found[-1][next(fields, "")] = field
+        else:
+            found.append({})
+    return found
 
 
 def mirrored(changes: Changes) -> Changes:
@@ -222,4 +217,4 @@ def _blobs(record: str) -> list[str]:
 
 def _time(text: str) -> int:
     """A commit may carry any date at all, or none."""
-    return min(int(text), _LAST_SECOND) if text.isdecimal() else 0
+    return min(int(text), _LAST_SECOND) if text.isdecimal() and len(text) < 20 else 0

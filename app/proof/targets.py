@@ -170,13 +170,13 @@ class Targets:
                     found.tip.id in self._history.holding or lands_on(pull) != self._history.branch
                 ):
                     return [found]
-        self._index(landing)
+        self._index()
         found_all = [each for each in self._by_number.get(number, ()) if self._in_reach(each, landing)]
         # The same pull request can land twice, the second time changing nothing.
         return [each for each in found_all if self._store.changes(each.span)][:1]
 
     def _titled(self, landing: Landing, reference: Reference) -> list[Landing]:
-        self._index(landing)
+        self._index()
         title, numbers = (reference.value, []) if reference.cut_short else split_numbers(reference.value)
         if reference.cut_short:
             title = title.rstrip("0123456789").removesuffix("#").removesuffix("(").rstrip() or title
@@ -188,7 +188,7 @@ class Targets:
         own = [
             text for commit in (*landing.merged, *landing.commits[:-1]) for text in titles_of(commit.message)
         ]
-        if reference.inner and reference.value in own:
+        if reference.inner and (reference.value in own or f"* {reference.value}\n" in landing.tip.message):
             return []
         found = {
             each
@@ -211,8 +211,7 @@ class Targets:
         distance = target.depth - landing.depth
         return distance > 0 and (self._history.pulls is None or distance <= RECENT)
 
-    def _index(self, landing: Landing) -> None:
-        self._history.before(landing, RECENT)
+    def _index(self) -> None:
         for each in self._history.landings[self._indexed :]:
             number = own_number(each.subject)
             its_numbers = [pull.number for pull in each.pulls] or ([] if number is None else [number])
