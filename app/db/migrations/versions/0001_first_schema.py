@@ -149,6 +149,7 @@ def upgrade() -> None:
         sa.Column("from_fork", sa.Boolean(), nullable=False),
         sa.Column("base_ref", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
         sa.Column("stack_base_ref", sa.String(), nullable=True),
+        sa.Column("base_sha", sa.String(), nullable=True),
         sa.Column("created_at", UTCDateTime(), nullable=False),
         sa.Column("updated_at", UTCDateTime(), nullable=False),
         sa.Column("closed_at", UTCDateTime(), nullable=True),
@@ -231,6 +232,7 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("reverts", schema=None) as batch_op:
         batch_op.create_index("ix_reverts_target", ["repository_id", "target_number"], unique=False)
+        batch_op.create_index("ix_reverts_target_commit", ["repository_id", "target_commit"], unique=False)
 
     op.create_table(
         "run_keys",
