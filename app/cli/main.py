@@ -4,7 +4,10 @@ import sys
 
 import typer
 
+from app.cli import key
+from app.cli.migrate import migrate
 from app.cli.scan import scan
+from app.cli.serve import serve
 from app.core.errors import Refusal
 
 cli = typer.Typer(
@@ -15,12 +18,10 @@ cli = typer.Typer(
 )
 
 
-@cli.callback()
-def upheld() -> None:
-    """Tells a team whether its agents' work held up."""
-
-
+cli.command()(serve)
 cli.command()(scan)
+cli.command()(migrate)
+cli.add_typer(key.cli, name="key")
 
 
 def main() -> None:

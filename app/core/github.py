@@ -33,6 +33,7 @@ class Pull:
     """Set only with `merged_at`: until then GitHub's field holds a test commit."""
     stack_base_ref: str | None = None
     """Where the work of one of GitHub's own stacked pull requests lands."""
+    base_sha: str | None = None
 
 
 class RevertKind(StrEnum):

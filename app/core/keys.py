@@ -3,7 +3,6 @@
 import hashlib
 import re
 from decimal import Decimal
-from math import isfinite
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -18,6 +17,7 @@ MAX_KEYS = 1000
 
 _HOST = r"(?:https?://[^/\s]+/|[a-z0-9-]+(?:\.[a-z0-9-]+)+(?::\d+)?/)"
 _REPOSITORY = r"([a-z0-9_-]{1,100}) */ *([a-z0-9_.-]{1,100}?)(?:\.git)?"
+_TRAILING_ZEROS = re.compile(r"(\.[0-9]*?)0+$")
 _NUMBER = r"0*([1-9][0-9]{0,8})"
 _PULL = re.compile(
     rf"{_HOST}?(?:(?:api/v3/)?repos/)??{_REPOSITORY}"
@@ -72,8 +72,9 @@ def _as_text(value: object) -> str:
         return text
     if isinstance(value, int) and not isinstance(value, bool):
         return str(value)
-    if isinstance(value, float) and isfinite(value):
-        return f"{Decimal(repr(value)).normalize():f}"
+    if isinstance(value, float | Decimal) and (number := Decimal(str(value))).is_finite():
+        text = f"{number:f}" if abs(number.adjusted()) < MAX_VALUE else str(number)
+        return _TRAILING_ZEROS.sub(r"\1", text).removesuffix(".")
     raise MalformedKey("a key's value must be a string that is not empty, or a number")
 
 

@@ -1,0 +1,66 @@
+"""Starts the web service, and whatever wakes or runs its workers."""
+
+import gc
+import signal
+import socket
+import sys
+from contextlib import ExitStack
+from functools import partial
+
+import typer
+import uvicorn
+
+from app.cli.embedded import EmbeddedWorker
+from app.core.errors import Invalid
+from app.db.schema import open_database
+from app.db.transactions import Database
+from app.db.wake import Waker, rq_queue, wake_through
+from app.logs import set_up_logging
+from app.settings import load_settings
+from app.web.server import create_app
+from app.workspaces.github_app import load_github_app
+
+_GRACE_SECONDS = 10
+
+
+def run_service(host: str, port: int | None) -> None:
+    set_up_logging()
+    settings = load_settings()
+    port = port or settings.port
+    # With PostgreSQL the service starts whatever state the database is in, and /readyz reports it.
+    db = Database(settings) if settings.on_postgresql else open_database(settings)
+    if settings.github_app_id:
+        load_github_app(db)
+    shown = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    public_url = settings.public_url or f"http://{shown}:{port}"
+    config = uvicorn.Config(
+        create_app(db, public_url),
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        lifespan="off",
+        ws="none",
+        timeout_graceful_shutdown=_GRACE_SECONDS,
+    )
+    with ExitStack() as stack:
+        listener = stack.enter_context(_listen(host, port))
+        if settings.redis_url:
+            db.wake = Waker(partial(wake_through, rq_queue(settings)))
+        else:
+            db.wake = Waker(stack.enter_context(EmbeddedWorker()).wake)
+        typer.echo(f"Upheld is at {public_url}. To sign in, run `upheld login`.", err=True)
+        for signal_number in (signal.SIGTERM, signal.SIGINT):
+            # uvicorn raises the signal again once it has stopped, and the worker must still be waited for.
+            signal.signal(signal_number, lambda *_: sys.exit(0))
+        gc.freeze()
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise Invalid(
+            f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --host or --port."
+        ) from None

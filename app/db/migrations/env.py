@@ -1,0 +1,10 @@
+"""Alembic's entry point. `app.db.schema` hands it the connection."""
+
+from alembic import context
+
+from app.db.schema import metadata
+
+context.configure(
+    connection=context.config.attributes["connection"], target_metadata=metadata(), render_as_batch=True
+)
+context.run_migrations()

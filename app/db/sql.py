@@ -1,0 +1,127 @@
+"""Statements that each database spells in its own way: long lists of values, and bulk writes."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from functools import cache
+from operator import itemgetter
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
+from sqlmodel.sql.sqltypes import UTCDateTime
+
+Row = Mapping[str, Any]
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+class _Among(FunctionElement[bool]):
+    inherit_cache = True
+
+
+def among(column: sa.ColumnElement[Any], values: Iterable[int] | Iterable[str]) -> sa.ColumnElement[bool]:
+    """`column IN values` with one parameter, so that any number of values is one small statement."""
+    return _Among(column, sa.bindparam(None, as_json(list(values)), type_=sa.Text))
+
+
+@compiles(_Among, "sqlite")
+def _among_sqlite(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
+    column, values = (compiler.process(clause, **options) for clause in element.clauses)
+    return f"({column} IN (SELECT value FROM json_each({values})))"
+
+
+@compiles(_Among, "postgresql")
+def _among_postgresql(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
+    column, values = (compiler.process(clause, **options) for clause in element.clauses)
+    cast = "::bigint" if isinstance(next(iter(element.clauses)).type, sa.Integer) else ""
+    return f"({column} = ANY(ARRAY(SELECT json_array_elements_text({values}::json){cast})))"
+
+
+class _Pairs(FunctionElement[Any]):
+    name = "pairs"
+    inherit_cache = True
+
+
+def matching(
+    first: sa.Column[Any], second: sa.Column[Any], pairs: Iterable[tuple[int, int | str]]
+) -> sa.Join:
+    """The columns' table, narrowed to the rows that hold one of these distinct pairs."""
+    listed = _Pairs(sa.bindparam(None, as_json(list(pairs)), type_=sa.Text)).table_valued("value")
+    wanted = sa.type_coerce(listed.c.value, sa.JSON)
+    values = [
+        sa.cast(wanted[place].as_string(), sa.BigInteger if isinstance(column.type, sa.Integer) else sa.Text)
+        for place, column in enumerate((first, second))
+    ]
+    return listed.join(first.table, (first == values[0]) & (second == values[1]))
+
+
+@compiles(_Pairs, "sqlite")
+def _pairs_sqlite(element: _Pairs, compiler: SQLCompiler, **options: Any) -> str:
+    return f"json_each({compiler.process(element.clauses, **options)})"
+
+
+@compiles(_Pairs, "postgresql")
+def _pairs_postgresql(element: _Pairs, compiler: SQLCompiler, **options: Any) -> str:
+    return f"jsonb_array_elements({compiler.process(element.clauses, **options)}::jsonb)"
+
+
+def write_rows(
+    connection: sa.Connection,
+    table: sa.Table,
+    rows: Sequence[Row],
+    *,
+    update: Mapping[str, str] | None = None,
+) -> None:
+    """Insert rows that all have the same columns.
+
+    With `update`, a row whose primary key is taken sets those columns to those SQL expressions instead, and
+    no key may appear twice. This skips SQLAlchemy's work on each value, which costs more than the write.
+    """
+    if not rows:
+        return
+    columns = tuple(rows[0])
+    names = ", ".join(f'"{name}"' for name in columns)
+    conflict = "" if update is None else _on_conflict(table, update)
+    if connection.dialect.name == "postgresql":
+        source = f"SELECT {names} FROM json_populate_recordset(NULL::{table.name}, %s::json)"
+        connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) {source}{conflict}", (as_json(rows),))
+    else:
+        source = f"VALUES ({', '.join('?' * len(columns))})"
+        values = list(map(_sqlite_values(table, columns), rows))
+        connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) {source}{conflict}", values)
+
+
+def replacing(columns: Collection[str]) -> dict[str, str]:
+    return {name: f'excluded."{name}"' for name in columns}
+
+
+def _on_conflict(table: sa.Table, update: Mapping[str, str]) -> str:
+    keys = [column.name for column in table.primary_key]
+    changes = ", ".join(f'"{name}" = {value}' for name, value in update.items() if name not in keys)
+    target = ", ".join(f'"{name}"' for name in keys)
+    return f" ON CONFLICT ({target}) DO " + (f"UPDATE SET {changes}" if changes else "NOTHING")
+
+
+@cache
+def _sqlite_values(table: sa.Table, columns: tuple[str, ...]) -> Callable[[Row], tuple[Any, ...]]:
+    values_of = itemgetter(*columns)
+    times = [place for place, name in enumerate(columns) if isinstance(table.c[name].type, UTCDateTime)]
+
+    def with_times(row: Row) -> tuple[Any, ...]:
+        values = list(values_of(row))
+        for place in times:
+            if (time := values[place]) is not None:
+                values[place] = _sqlite_time(time)
+        return tuple(values)
+
+    return with_times if times else values_of
+
+
+def _sqlite_time(time: datetime) -> str:
+    """As SQLAlchemy stores it."""
+    return time.astimezone(UTC).isoformat(" ", "microseconds")[:26]

@@ -1,0 +1,106 @@
+"""The queue's own moves: claim, renew, finish and fail. `Tx.enqueue` adds to it."""
+
+import secrets
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+import sqlalchemy as sa
+
+from app.core.jobs import Kind
+from app.db.sql import among
+from app.db.tables.work import work
+from app.db.transactions import Database, Tx
+
+LEASE = timedelta(seconds=12)
+
+
+class LeaseLost(Exception):
+    """Another runner took the job over, so this one's work must not be committed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    kind: Kind
+    subject: str
+    workspace_id: int | None
+    payload: str | None
+    lease: str
+    attempts: int
+
+    @property
+    def row(self) -> sa.ColumnElement[bool]:
+        return (work.c.kind == self.kind) & (work.c.subject == self.subject) & (work.c.lease == self.lease)
+
+
+def claim(db: Database, kinds: Collection[Kind]) -> Claim | None:
+    """Lease the oldest work that is due."""
+    while True:
+        # Looking first keeps an idle worker away from SQLite's one write lock.
+        with db.read() as tx:
+            due = (work.c.due_at <= tx.now) & work.c.kind.concat("").in_(kinds)
+            oldest = tx.row(
+                sa.select(work.c.kind, work.c.subject).where(due).order_by(work.c.due_at).limit(1)
+            )
+        if oldest is None:
+            return None
+        with db.write() as tx:
+            row = tx.row(
+                work.update()
+                .where(work.c.kind == oldest.kind, work.c.subject == oldest.subject, due)
+                .values(
+                    lease=secrets.token_hex(8),
+                    due_at=tx.now + LEASE,
+                    requested_at=None,
+                    attempts=work.c.attempts + 1,
+                )
+                .returning(work)
+            )
+        if row:
+            return Claim(Kind(row.kind), row.subject, row.workspace_id, row.payload, row.lease, row.attempts)
+
+
+def renew(db: Database, claims: Collection[Claim]) -> None:
+    for held in claims:
+        with db.write() as tx:
+            tx.run(work.update().where(held.row).values(due_at=tx.now + LEASE))
+
+
+def check(tx: Tx, held: Claim) -> None:
+    """Fail unless the lease is still ours, and keep it so until the commit."""
+    if not tx.run(work.update().where(held.row).values(due_at=tx.now + LEASE)).rowcount:
+        raise LeaseLost
+
+
+def finish(db: Database, held: Claim, again_at: datetime | None) -> None:
+    """Delete the row, unless the job or anyone else has asked for it again."""
+    with db.write() as tx:
+        row = tx.row(sa.select(work.c.requested_at).where(held.row).with_for_update())
+        if row is None:
+            return
+        if next_at := min(filter(None, [row.requested_at, again_at]), default=None):
+            tx.run(_release(held, due_at=next_at, requested_at=next_at, attempts=0, error=None))
+        else:
+            tx.run(work.delete().where(held.row))
+
+
+def fail(db: Database, held: Claim, error: str, wait: timedelta) -> None:
+    with db.write() as tx:
+        tx.run(_release(held, due_at=tx.now + wait, error=error))
+
+
+def give_back(db: Database, held: Claim) -> None:
+    """Let another runner take over at once, as when this one is stopping."""
+    with db.write() as tx:
+        tx.run(_release(held, due_at=tx.now, attempts=held.attempts - 1))
+
+
+def _release(held: Claim, **values: Any) -> sa.Update:
+    return work.update().where(held.row).values(lease=None, **values)
+
+
+def retry_now(tx: Tx, kind: Kind, subjects: Collection[str]) -> int:
+    """End the back-off of work that has failed."""
+    waiting = (work.c.kind == kind) & among(work.c.subject, subjects) & work.c.lease.is_(None)
+    return tx.run(work.update().where(waiting).values(due_at=tx.now)).rowcount

@@ -1,0 +1,59 @@
+"""The rows that make up a run: adding them, and erasing them."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec import structs
+
+from app.core.keys import RecordKey
+from app.db.sql import among
+from app.db.tables.runs import key_types, outcomes, run_keys, run_texts, runs
+from app.db.tables.workspaces import workspaces
+from app.db.transactions import Tx
+from app.labels.changes import take_numbers
+from app.labels.relabel import Place, unlabel
+from app.labels.runs import StoredRun
+
+UNNUMBERED = 0
+
+
+def save(tx: Tx, workspace_id: int, batch: Sequence[StoredRun]) -> set[int]:
+    """Write the runs. Returns the numbers given to those that had none."""
+    new = [run for run in batch if run.number == UNNUMBERED]
+    numbers = take_numbers(tx, workspace_id, workspaces.c.last_run, len(new)) if new else range(0)
+    for run, number in zip(new, numbers, strict=True):
+        run.number = number
+    tx.upsert(runs, [structs.asdict(run) for run in batch])
+    return set(numbers)
+
+
+def index_keys(tx: Tx, workspace_id: int, added: Sequence[tuple[StoredRun, RecordKey]]) -> None:
+    rows = [
+        {"key_value": record_key.indexed, "key_type": record_key.type, "run_number": run.number}
+        for run, record_key in added
+    ]
+    tx.insert(run_keys, rows)
+    used = sorted({(record_key.type, run.agent_id) for run, record_key in added})
+    types = [
+        {"workspace_id": workspace_id, "key_type": type_, "agent_id": agent_id} for type_, agent_id in used
+    ]
+    tx.insert(key_types, types, update={})
+
+
+def unindex_keys(tx: Tx, run: StoredRun, record_keys: Iterable[RecordKey]) -> None:
+    for record_key in record_keys:
+        place = (run_keys.c.key_value == record_key.indexed, run_keys.c.key_type == record_key.type)
+        tx.run(run_keys.delete().where(*place, run_keys.c.run_number == run.number))
+
+
+def erase(tx: Tx, workspace_id: int, batch: Sequence[StoredRun]) -> set[Place]:
+    """Erase runs with their text, outcomes and labels. Returns the pull requests that they stood for."""
+    if not batch:
+        return set()
+    numbers, ids = [run.number for run in batch], [run.id for run in batch]
+    for run in batch:
+        unindex_keys(tx, run, run.carried_keys())
+    tx.run(run_texts.delete().where(among(run_texts.c.run_number, numbers)))
+    for_runs = outcomes.c.run_id.is_not(None) & among(outcomes.c.run_id, ids)
+    tx.run(outcomes.delete().where(for_runs, outcomes.c.workspace_id == workspace_id))
+    tx.run(runs.delete().where(among(runs.c.number, numbers)))
+    return unlabel(tx, workspace_id, batch)

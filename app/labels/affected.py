@@ -1,0 +1,92 @@
+"""Finds the runs whose labels a fact can change."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from datetime import timedelta
+
+import sqlalchemy as sa
+
+from app.core.keys import RecordKey, branch_key, pull_key
+from app.db.sql import among, matching
+from app.db.tables.github import picks, pulls, repositories, repository_names
+from app.db.tables.runs import run_keys, run_numbers
+from app.db.tables.workspaces import agents
+from app.db.transactions import Tx
+from app.labels.relabel import Place
+
+
+def in_workspace(column: sa.Column[int], workspace_id: int) -> sa.ColumnElement[bool]:
+    numbers = run_numbers(workspace_id)
+    return column.between(numbers.start, numbers.stop - 1)
+
+
+def runs_with_keys(tx: Tx, workspace_id: int, record_keys: Iterable[RecordKey]) -> set[int]:
+    values: dict[str, set[str]] = defaultdict(set)
+    for record_key in record_keys:
+        values[record_key.type].add(record_key.indexed)
+    mine = sa.select(run_keys.c.run_number).where(in_workspace(run_keys.c.run_number, workspace_id))
+    return {
+        number
+        for key_type, of_type in values.items()
+        for number in tx.column(
+            mine.where(among(run_keys.c.key_value, of_type), run_keys.c.key_type == key_type)
+        )
+    }
+
+
+def names_of(tx: Tx, repository_ids: Collection[int]) -> dict[int, set[str]]:
+    """Every name that each repository has had, in lower case."""
+    names: dict[int, set[str]] = defaultdict(set)
+    held = sa.select(repository_names.c.repository_id, repository_names.c.name)
+    for repository_id, name in tx.rows(held.where(among(repository_names.c.repository_id, repository_ids))):
+        names[repository_id].add(name)
+    return names
+
+
+def views_of(tx: Tx, workspace_id: int, repository_ids: Collection[int]) -> dict[int, int]:
+    """The picked among these repositories, by the id under which this workspace reads them."""
+    mine = sa.select(picks.c.view_id, picks.c.repository_id).where(picks.c.workspace_id == workspace_id)
+    return {
+        view_id: id_ for view_id, id_ in tx.rows(mine.where(among(picks.c.repository_id, repository_ids)))
+    }
+
+
+def windows_in(tx: Tx, workspace_id: int) -> list[timedelta]:
+    used = sa.select(agents.c.window_days).where(agents.c.workspace_id == workspace_id).distinct()
+    return [timedelta(days=days) for days in tx.column(used)]
+
+
+def runs_on_pulls(tx: Tx, workspace_id: int, places: Collection[Place]) -> set[int]:
+    """Runs that may name these pull requests, or any that they carry, by number or by branch."""
+    views = views_of(tx, workspace_id, {repository_id for repository_id, _ in places})
+    view_of = {repository_id: view_id for view_id, repository_id in views.items()}
+    branches = _with_carried(tx, {(view_of[id_], number) for id_, number in places if id_ in view_of})
+    names = names_of(tx, views.values())
+    record_keys = []
+    for (view_id, number), branch in branches.items():
+        for name in names[views[view_id]]:
+            record_keys.append(pull_key(name, number))
+            if branch:
+                record_keys.append(branch_key(name, branch))
+    return runs_with_keys(tx, workspace_id, record_keys)
+
+
+def _with_carried(tx: Tx, viewed: set[Place]) -> dict[Place, str | None]:
+    """These pull requests and all that were merged into their branches, at any depth, each with its branch."""
+    found: dict[Place, str | None] = {}
+    select = sa.select(pulls.c.repository_id, pulls.c.number, pulls.c.branch, pulls.c.head_ref)
+    rows = (
+        tx.rows(select.select_from(matching(pulls.c.repository_id, pulls.c.number, viewed))) if viewed else ()
+    )
+    if not rows:
+        return found
+    defaults = sa.select(repositories.c.id, repositories.c.default_branch)
+    defaults = defaults.where(among(repositories.c.id, {view_id for view_id, _ in viewed}))
+    followed = {(view_id, branch) for view_id, branch in tx.rows(defaults)}
+    while rows:
+        found.update({(view_id, number): branch for view_id, number, branch, _ in rows})
+        heads = {(view_id, head_ref) for view_id, _, branch, head_ref in rows if branch} - followed
+        followed |= heads
+        into = select.select_from(matching(pulls.c.repository_id, pulls.c.base_ref, heads))
+        rows = [row for row in tx.rows(into) if (row[0], row[1]) not in found] if heads else ()
+    return found

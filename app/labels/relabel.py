@@ -1,0 +1,127 @@
+"""The one writer of labels: load the facts, ask the core, write the difference."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+
+from app.core.decision import Decision, Verdict, decide
+from app.core.facts import RunFacts
+from app.core.jobs import Kind
+from app.core.labels import Label, Source
+from app.core.shares import shares_of
+from app.core.traits import standing_of
+from app.db.sql import among, as_json
+from app.db.tables.github import wanted
+from app.db.tables.labels import labels
+from app.db.transactions import Tx
+from app.labels import changes, tallies
+from app.labels.ledgers import load_github
+from app.labels.runs import StoredRun, load_facts
+from app.workspaces.agents import AgentInUse, agents_in_use
+
+Place = tuple[int, int]
+"""A repository's id and a pull request's number."""
+
+read_verdict = msgspec.json.Decoder(Verdict).decode
+
+
+def relabel(tx: Tx, workspace_id: int, batch: Sequence[StoredRun], new: Collection[int] = ()) -> set[Place]:
+    """Bring these runs' labels in line with the facts. `new` are the numbers of those that have had none.
+
+    The workspace must have been locked before the runs were loaded. Returns the pull requests that a
+    sent run has begun or ceased to stand for.
+    """
+    if not batch:
+        return set()
+    agents = agents_in_use(tx, {run.agent_id for run in batch})
+    facts = load_facts(tx, workspace_id, batch, agents)
+    github, now = load_github(tx, workspace_id, facts), tx.now
+    known = [run.number for run in batch if run.number not in new]
+    writer = _Writer(tx, workspace_id, known)
+    for run, run_facts in zip(batch, facts, strict=True):
+        agent = agents[run.agent_id]
+        writer.note(run, run_facts, agent, decide(run_facts, agent.settings, github, now))
+    writer.write()
+    return writer.places
+
+
+def unlabel(tx: Tx, workspace_id: int, batch: Sequence[StoredRun]) -> set[Place]:
+    """Remove every label of runs that are being erased. Returns the pull requests that they stood for."""
+    numbers = [run.number for run in batch]
+    gone = tx.column(labels.delete().where(among(labels.c.run_number, numbers)).returning(labels.c.verdict))
+    tallies.update(tx, workspace_id, {number: [] for number in numbers}, numbers)
+    changes.erase(tx, workspace_id, batch)
+    return {place for verdict in gone for place in places_of(read_verdict(verdict))}
+
+
+def places_of(verdict: Verdict) -> set[Place]:
+    return {(pull.repository_id, pull.number) for pull in verdict.pull_requests}
+
+
+class _Writer:
+    """Collects what differs for each run of a batch, and writes it all at once."""
+
+    def __init__(self, tx: Tx, workspace_id: int, known: list[int]) -> None:
+        self.tx, self.workspace_id, self.known = tx, workspace_id, known
+        stored = tx.rows(sa.select(labels).where(among(labels.c.run_number, known))) if known else ()
+        self.stored = {row[0]: row for row in stored}
+        self.labels: list[dict[str, Any]] = []
+        self.shares: dict[int, list[tallies.PlacedShare]] = {}
+        self.changes: list[tuple[StoredRun, Label | None]] = []
+        self.wanted: set[tuple[int, str]] = set()
+        self.places: set[Place] = set()
+        self.to_judge: set[int] = set()
+
+    def note(self, run: StoredRun, facts: RunFacts, agent: AgentInUse, decision: Decision) -> None:
+        verdict, label = decision.verdict, decision.verdict.label
+        shares = shares_of(run.number, facts, run.cost is not None, decision)
+        self.shares[run.number] = tallies.placed(run, shares)
+        self.wanted.update(decision.resolved.wanted)
+        if agent.infer_outcomes and label and label.source in (Source.IMPLICIT, Source.EVAL):
+            self.to_judge.add(agent.id)
+        row = {
+            "run_number": run.number,
+            "workspace_id": self.workspace_id,
+            "agent_id": run.agent_id,
+            "began_at": facts.began_at,
+            "standing": standing_of(label, shares[0].traits),
+            "look_again_at": decision.look_again_at,
+            "verdict": as_json(verdict),
+        }
+        stored = self.stored.get(run.number)
+        if stored and tuple(stored) == tuple(row.values()):
+            return
+        self.labels.append(row)
+        before = read_verdict(stored.verdict) if stored else None
+        if _gist(label) != _gist(before.label if before else None):
+            self.changes.append((run, label))
+        if not run.hosted_in and (verdict.pull_requests or before):
+            self.places |= places_of(verdict) | (places_of(before) if before else set())
+
+    def write(self) -> None:
+        tx = self.tx
+        tx.upsert(labels, self.labels)
+        tallies.update(tx, self.workspace_id, self.shares, self.known)
+        changes.announce_labels(tx, self.workspace_id, self.changes)
+        asked = [
+            {"repository_id": id_, "what": what, "looked_up": False} for id_, what in sorted(self.wanted)
+        ]
+        tx.insert(wanted, asked, update={})
+        if due := [row["look_again_at"] for row in self.labels if row["look_again_at"]]:
+            tx.enqueue(Kind.MATURE, at=min(due))
+        for agent_id in self.to_judge:
+            tx.enqueue(Kind.JUDGE, agent_id, workspace_id=self.workspace_id)
+
+
+def _gist(label: Label | None) -> object:
+    """A label that is only worded anew has not changed."""
+    return label and (
+        label.source,
+        label.success,
+        label.outcome,
+        label.occurred_at,
+        label.maturity,
+        label.matures_at,
+    )

@@ -1,0 +1,80 @@
+"""Agents, and the settings from which their runs' labels follow."""
+
+from collections.abc import Collection
+from datetime import timedelta
+
+import msgspec
+import sqlalchemy as sa
+from sqlmodel import col, select
+
+from app.core.actors import Actor, Role
+from app.core.errors import NotFound
+from app.core.facts import AgentSettings, Rule, WindowChange
+from app.db.sql import among
+from app.db.tables.workspaces import Agent, agents, rule_versions
+from app.db.transactions import Tx
+
+
+class AgentInUse(msgspec.Struct, frozen=True):
+    """All that storing and labeling a run needs of its agent."""
+
+    id: int
+    name: str
+    keeps_text: bool
+    infer_outcomes: bool
+    settings: AgentSettings
+
+
+def ensure_agents(tx: Tx, workspace_id: int, names: Collection[str]) -> dict[str, int]:
+    """The agents' ids, creating those that are new. The workspace must be locked."""
+    named = sa.select(agents.c.name, agents.c.id).where(
+        agents.c.workspace_id == workspace_id, among(agents.c.name, names)
+    )
+    ids: dict[str, int] = {row.name: row.id for row in tx.rows(named)} if names else {}
+    new = [
+        Agent(workspace_id=workspace_id, name=name, created_at=tx.now) for name in names if name not in ids
+    ]
+    tx.add_all(new)
+    tx.flush()
+    return ids | {agent.name: agent.id for agent in new}
+
+
+def agents_in_use(tx: Tx, agent_ids: Collection[int]) -> dict[int, AgentInUse]:
+    rules: dict[int, list[Rule]] = {agent_id: [] for agent_id in agent_ids}
+    current = sa.select(rule_versions).where(
+        among(rule_versions.c.agent_id, agent_ids), rule_versions.c.current
+    )
+    for row in tx.rows(current.order_by(rule_versions.c.template, rule_versions.c.key_type)):
+        rules[row.agent_id].append(msgspec.convert(row, Rule, from_attributes=True))
+    return {
+        row.id: AgentInUse(
+            row.id,
+            row.name,
+            row.infer_outcomes or row.sample_checks,
+            row.infer_outcomes,
+            AgentSettings(
+                timedelta(days=row.window_days),
+                rules[row.id],
+                msgspec.convert(row.window_changes, list[WindowChange]),
+            ),
+        )
+        for row in tx.rows(sa.select(agents).where(among(agents.c.id, agent_ids)))
+    }
+
+
+def list_agents(tx: Tx, actor: Actor) -> list[Agent]:
+    actor.require(Role.MEMBER, "read agents")
+    return list(
+        tx.exec(select(Agent).where(Agent.workspace_id == actor.workspace_id).order_by(col(Agent.name)))
+    )
+
+
+def find_agent(tx: Tx, workspace_id: int, name: str) -> Agent | None:
+    return tx.exec(select(Agent).where(Agent.workspace_id == workspace_id, Agent.name == name)).first()
+
+
+def get_agent(tx: Tx, actor: Actor, name: str) -> Agent:
+    actor.require(Role.MEMBER, "read agents")
+    if agent := find_agent(tx, actor.workspace_id, name):
+        return agent
+    raise NotFound(f"This workspace has no agent named {name!r}. Check the name, or send a run for it.")

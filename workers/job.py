@@ -1,0 +1,68 @@
+"""What a job is given."""
+
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from app.core.errors import Unavailable
+from app.db import work
+from app.db.transactions import Database, Tx
+from app.workspaces.github_app import load_github_app
+
+if TYPE_CHECKING:
+    from app.github.client import GitHub
+
+
+class Stopping(Exception):
+    """The worker is shutting down. Another will take the job up."""
+
+
+class Services:
+    """What all jobs of one process share."""
+
+    def __init__(self, db: Database) -> None:
+        self.db = db
+        self.stopping = threading.Event()
+        self._github: GitHub | None = None
+        self._lock = threading.Lock()
+
+    @property
+    def github(self) -> "GitHub":
+        """Made on first use, since the App may be registered while the worker runs."""
+        with self._lock:
+            if self._github is None:
+                from app.github.client import GitHub
+
+                if (app := load_github_app(self.db)) is None:
+                    raise Unavailable(
+                        "No GitHub App is set up. Connect GitHub on the main page, or set UPHELD_GITHUB_APP_ID "
+                        "and UPHELD_GITHUB_PRIVATE_KEY."
+                    )
+                self._github = GitHub(app.credentials, app.api_url, app.web_url)
+            return self._github
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    services: Services
+    claim: work.Claim
+
+    @property
+    def subject(self) -> str:
+        return self.claim.subject
+
+    def read(self) -> AbstractContextManager[Tx]:
+        return self.services.db.read()
+
+    def write(self) -> AbstractContextManager[Tx]:
+        """A transaction that commits only while this job still holds its lease."""
+        if self.services.stopping.is_set():
+            raise Stopping
+        return self.services.db.write(lambda tx: work.check(tx, self.claim))
+
+
+JobFunction = Callable[[Job], datetime | None]
+"""Returns when to run again, if at all. It may run twice, or be cut off anywhere."""

@@ -1,0 +1,51 @@
+"""Which module runs each kind of work, and which kinds share threads."""
+
+from importlib import import_module
+from typing import NamedTuple
+
+from app.core.jobs import Kind
+from workers.job import JobFunction
+
+
+class Lane(NamedTuple):
+    """Slow work in one lane never keeps another lane waiting."""
+
+    threads: int
+    jobs: dict[Kind, str]
+
+
+LANES = (
+    Lane(
+        2,
+        {
+            Kind.DELIVERIES: "deliveries:apply_stored",
+            Kind.DELIVERY: "deliveries:apply_set_aside",
+            Kind.MATURE: "mature:mature",
+        },
+    ),
+    Lane(
+        8,
+        {
+            Kind.SYNC: "sync:sync_repository",
+            Kind.INSTALLATION: "installation:refresh_installation",
+        },
+    ),
+    Lane(
+        2,
+        {
+            Kind.RELABEL_AGENT: "relabel:relabel_agent",
+            Kind.RELABEL_REPOSITORY: "relabel:relabel_repository",
+            Kind.ADOPT: "relabel:adopt_pulls",
+        },
+    ),
+    Lane(4, {Kind.EXPORT: "exports.job:export"}),
+    Lane(2, {Kind.JUDGE: "judge:judge"}),
+)
+_JOBS = {kind: name for lane in LANES for kind, name in lane.jobs.items()}
+
+
+def function_for(kind: Kind) -> JobFunction:
+    """Imported on first use, so that a worker holds only the libraries of the work that it gets."""
+    module, _, name = _JOBS[kind].partition(":")
+    function: JobFunction = getattr(import_module(f"workers.{module}"), name)
+    return function
