@@ -52,6 +52,25 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "export_scores",
+        sa.Column("export_id", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("asked_at", UTCDateTime(), nullable=False),
+        sa.Column("due_at", UTCDateTime(), nullable=True),
+        sa.Column("trace_id", sa.String(), nullable=True),
+        sa.Column("stamped_at", UTCDateTime(), nullable=True),
+        sa.PrimaryKeyConstraint("export_id", "run_id"),
+    )
+    with op.batch_alter_table("export_scores", schema=None) as batch_op:
+        batch_op.create_index(
+            "ix_export_scores_due",
+            ["export_id", "due_at"],
+            unique=False,
+            sqlite_where=sa.text("due_at IS NOT NULL"),
+            postgresql_where=sa.text("due_at IS NOT NULL"),
+        )
+
+    op.create_table(
         "installations",
         sa.Column(
             "id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False
@@ -320,6 +339,16 @@ def upgrade() -> None:
         batch_op.create_index("ix_shares_time", ["workspace_id", "spread", "began_at"], unique=False)
 
     op.create_table(
+        "spans",
+        sa.Column("key", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("parent_id", sa.String(), nullable=True),
+        sa.Column("arrived", sa.Boolean(), nullable=False),
+        sa.Column("used_below", sa.Boolean(), nullable=False),
+        sa.Column("counted_cost", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.PrimaryKeyConstraint("key"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "stored",
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("value", sa.String(), nullable=False),
@@ -339,6 +368,27 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace_id", "dimension", "agent_id", "name", "traits"),
         sqlite_with_rowid=False,
     )
+    op.create_table(
+        "traced_runs",
+        sa.Column(
+            "run_number",
+            sa.BigInteger().with_variant(sa.Integer(), "sqlite"),
+            autoincrement=False,
+            nullable=False,
+        ),
+        sa.Column("summary", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("run_number"),
+    )
+    op.create_table(
+        "traces",
+        sa.Column("key", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("run_number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("summary", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+    )
+    with op.batch_alter_table("traces", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_traces_run_number"), ["run_number"], unique=False)
+
     op.create_table(
         "wanted",
         sa.Column("repository_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -418,6 +468,29 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("api_keys", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_api_keys_workspace_id"), ["workspace_id"], unique=False)
+
+    op.create_table(
+        "exports",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workspace_id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("url", sa.String(), nullable=False),
+        sa.Column("secret", sa.String(), nullable=False),
+        sa.Column("created_at", UTCDateTime(), nullable=False),
+        sa.Column("position", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("enabled", sa.Boolean(), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("retry_at", UTCDateTime(), nullable=True),
+        sa.Column("problem", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"],
+            ["workspaces.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("exports", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_exports_workspace_id"), ["workspace_id"], unique=False)
 
     op.create_table(
         "picks",
