@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from app.cli import key
+from app.cli import export, key
 from app.cli.migrate import migrate
 from app.cli.scan import scan
 from app.cli.serve import serve
@@ -22,6 +22,7 @@ cli.command()(serve)
 cli.command()(scan)
 cli.command()(migrate)
 cli.add_typer(key.cli, name="key")
+cli.add_typer(export.cli, name="export")
 
 
 def main() -> None:

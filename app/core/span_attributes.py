@@ -11,13 +11,13 @@ from msgspec import Struct
 
 from app.core.errors import Invalid
 from app.core.keys import GITHUB_BRANCH, GITHUB_PR, RecordKey, read_key, split_github_key
-from app.core.spans import NANO, Claim, Span, Summary, moment
+from app.core.money import MAX_COST_USD, to_billionths
+from app.core.spans import Claim, Span, Summary, moment
 from app.core.text import MAX_NAME, storable
 
 Attributes = Mapping[str, object]
 
 KEY_PREFIX = "upheld.record_key."
-MAX_SPAN_COST = 1_000_000
 MAX_TOKENS = 10**10
 MAX_ERROR = 4000
 
@@ -126,15 +126,15 @@ class SpanReader:
         self._read_outcome(raw, said, summary.claims)
         self._read_record_keys(raw, said, summary)
         self._read_cost(raw, said, span, claude)
-        if raw.start:
-            summary.claims["started"] = (0, raw.start, "")
+        # A run of several traces goes by its first. A span without a time ranks last.
+        summary.claims["first"] = (int(not raw.start), raw.start, raw.trace_id)
         if raw.is_root:
             summary.claims["ended"] = (0, -raw.end, storable((raw.error or "")[:MAX_ERROR]))
             span.input, span.output = _long_text(said, INPUT), _long_text(said, OUTPUT)
             if span.input is not None:
-                summary.claims["input"] = (0, raw.start, raw.id)
+                summary.claims["input"] = (0, raw.start, raw.trace_id + raw.id)
             if span.output is not None:
-                summary.claims["output"] = (0, -raw.end, raw.id)
+                summary.claims["output"] = (0, -raw.end, raw.trace_id + raw.id)
         return span
 
     def _read_names(self, raw: RawSpan, said: Attributes, claims: dict[str, Claim], claude: bool) -> None:
@@ -144,8 +144,8 @@ class SpanReader:
             for place, name in enumerate(names):
                 if name not in said or not (text := _text(said, name)):
                     continue
-                if field == "run_id" and ("/" in text or len(text) > MAX_NAME):
-                    self.warnings[name] = f"give at most {MAX_NAME} characters, and no /"
+                if text in (".", "..") or (field == "run_id" and ("/" in text or len(text) > MAX_NAME)):
+                    self.warnings[name] = f"give at most {MAX_NAME} characters, not only dots, and no /"
                     continue
                 # Node's default service name holds a path.
                 text = text.replace("/", "-") if field == "agent" else text
@@ -236,7 +236,7 @@ class SpanReader:
                     provider=_first(said, PROVIDER)[:MAX_NAME],
                     at=moment(raw.start) if raw.start else self._now,
                 )
-                cost = None if usd is None else round(usd * NANO)
+                cost = None if usd is None else to_billionths(usd)
         span.usage_cost = cost
 
     def _tokens(self, attributes: Attributes, names: tuple[str, ...]) -> int:
@@ -249,8 +249,8 @@ class SpanReader:
         return 0
 
     def _cost(self, attributes: Attributes, name: str) -> int | None:
-        usd = self._number(attributes, name, MAX_SPAN_COST) if name in attributes else None
-        return None if usd is None else round(usd * NANO)
+        usd = self._number(attributes, name, MAX_COST_USD) if name in attributes else None
+        return None if usd is None else to_billionths(usd)
 
     def _number(self, attributes: Attributes, name: str, most: int) -> Decimal | None:
         try:

@@ -5,13 +5,13 @@ Only cost needs the shape of the trace: see `SpanTree`.
 """
 
 from datetime import UTC, datetime, timedelta
-from decimal import Decimal
 
 from msgspec import Struct
 
 from app.core.keys import MAX_KEYS, RecordKey, branch_key, pull_key
+from app.core.money import BILLION, MAX_COST_USD
 
-NANO = 1_000_000_000
+MAX_COST = MAX_COST_USD * BILLION
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 Claim = tuple[int, int, str]
@@ -63,11 +63,11 @@ class Summary(Struct, omit_defaults=True):
         return moment(abs(claim[1])) if claim and claim[1] else None
 
     @property
-    def cost_usd(self) -> Decimal | None:
+    def cost(self) -> int | None:
         """A cost declared on a root or a resource stands for all the tokens beneath it."""
         if self.declared_cost is None and not self.priced_spans and "total" not in self.claims:
             return None
-        return Decimal((self.declared_cost or 0) + int(self.value("total") or self.usage_cost)) / NANO
+        return min((self.declared_cost or 0) + int(self.value("total") or self.usage_cost), MAX_COST)
 
     @property
     def outcome(self) -> tuple[bool, str | None] | None:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -13,12 +13,14 @@ from msgspec import Struct
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from app.core.errors import Refusal, TooLarge
+from app.core.inputs import MAX_AHEAD
+from app.core.money import BILLION
 from app.core.span_attributes import CLAUDE_PROMPT, KEY_PREFIX, ROOT_ONLY, WANTED, RawSpan, SpanReader
-from app.core.spans import NANO, Span
+from app.core.spans import Span
 from app.facts.prices import price
 
 MAX_SPANS = 20_000
-MAX_AHEAD = timedelta(minutes=5)
+MAX_WARNINGS = 10
 MAX_NESTING = 30
 
 _WANTED_ON_ROOT = WANTED | ROOT_ONLY
@@ -34,7 +36,11 @@ class Reading:
 
     def reject(self, count: int, why: str) -> None:
         self.rejected += count
-        self.warnings[why] = None
+        self.warn(why)
+
+    def warn(self, text: str) -> None:
+        if len(self.warnings) < MAX_WARNINGS:
+            self.warnings[text] = None
 
 
 def read_spans(body: bytes, *, is_json: bool, github_hosts: frozenset[str], now: datetime) -> Reading:
@@ -49,7 +55,7 @@ def read_spans(body: bytes, *, is_json: bool, github_hosts: frozenset[str], now:
 
     reading, reader = Reading(), SpanReader(price, github_hosts, now)
     as_hex: Callable[[Any], str] = str.lower if is_json else bytes.hex
-    latest = (now + MAX_AHEAD).timestamp() * NANO
+    latest = (now + MAX_AHEAD).timestamp() * BILLION
     for group in request.resource_spans or ():
         resource = _attributes(group.resource.attributes, _WANTED_ON_ROOT) if group.resource else {}
         for scope in group.scope_spans or ():
@@ -63,7 +69,8 @@ def read_spans(body: bytes, *, is_json: bool, github_hosts: frozenset[str], now:
                     reading.reject(1, "A span's times are at most 5 minutes ahead. Check the sender's clock.")
                 else:
                     reading.spans.append(reader.read(raw))
-    reading.warnings.update({f"{name} was left out: {why}.": None for name, why in reader.warnings.items()})
+    for name, why in reader.warnings.items():
+        reading.warn(f"{name} was left out: {why}.")
     return reading
 
 
@@ -134,7 +141,7 @@ def _decode_protobuf(body: bytes) -> Any:
 def _decode_json(body: bytes) -> Any:
     try:
         try:
-            return msgspec.json.decode(body, type=_Request, strict=False)
+            return msgspec.json.decode(body or b"{}", type=_Request, strict=False)
         except msgspec.ValidationError:
             raise
         except msgspec.DecodeError:

@@ -9,7 +9,9 @@ from app.db.sql import among
 from app.db.tables.runs import key_types, outcomes, run_keys, run_texts, runs
 from app.db.tables.workspaces import workspaces
 from app.db.transactions import Tx
+from app.facts import trace_store
 from app.labels.changes import take_numbers
+from app.labels.exporting import notice_new_traces
 from app.labels.relabel import Place, unlabel
 from app.labels.runs import StoredRun
 
@@ -18,6 +20,7 @@ UNNUMBERED = 0
 
 def save(tx: Tx, workspace_id: int, batch: Sequence[StoredRun]) -> set[int]:
     """Write the runs. Returns the numbers given to those that had none."""
+    notice_new_traces(tx, workspace_id, [run for run in batch if run.number != UNNUMBERED])
     new = [run for run in batch if run.number == UNNUMBERED]
     numbers = take_numbers(tx, workspace_id, workspaces.c.last_run, len(new)) if new else range(0)
     for run, number in zip(new, numbers, strict=True):
@@ -46,13 +49,14 @@ def unindex_keys(tx: Tx, run: StoredRun, record_keys: Iterable[RecordKey]) -> No
 
 
 def erase(tx: Tx, workspace_id: int, batch: Sequence[StoredRun]) -> set[Place]:
-    """Erase runs with their text, outcomes and labels. Returns the pull requests that they stood for."""
+    """Erase runs with their text, spans, outcomes and labels. Returns the pull requests that they stood for."""
     if not batch:
         return set()
     numbers, ids = [run.number for run in batch], [run.id for run in batch]
     for run in batch:
         unindex_keys(tx, run, run.carried_keys())
     tx.run(run_texts.delete().where(among(run_texts.c.run_number, numbers)))
+    trace_store.erase(tx, numbers)
     for_runs = outcomes.c.run_id.is_not(None) & among(outcomes.c.run_id, ids)
     tx.run(outcomes.delete().where(for_runs, outcomes.c.workspace_id == workspace_id))
     tx.run(runs.delete().where(among(runs.c.number, numbers)))

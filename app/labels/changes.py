@@ -11,6 +11,7 @@ from app.db.tables.labels import changes
 from app.db.tables.runs import run_numbers
 from app.db.tables.workspaces import workspaces
 from app.db.transactions import Tx
+from app.labels.exporting import wake_exports
 from app.labels.runs import StoredRun
 
 
@@ -33,10 +34,10 @@ def announce_reverts(tx: Tx, workspace_id: int, revert_ids: Collection[str]) -> 
 
 
 def erase(tx: Tx, workspace_id: int, batch: Sequence[StoredRun]) -> None:
-    tx.run(
-        changes.update().where(among(changes.c.run_number, [run.number for run in batch])).values(label=None)
-    )
-    announce_labels(tx, workspace_id, [(run, None) for run in batch])
+    """A run that never had a label, such as a trace that turned out to be another run's, goes unannounced."""
+    theirs = changes.update().where(among(changes.c.run_number, [run.number for run in batch]))
+    announced = set(tx.column(theirs.values(label=None).returning(changes.c.run_number)))
+    announce_labels(tx, workspace_id, [(run, None) for run in batch if run.number in announced])
 
 
 def changes_after(workspace_id: int, position: int) -> sa.Select[Any]:
@@ -67,3 +68,4 @@ def _append(tx: Tx, workspace_id: int, rows: list[dict[str, Any]]) -> None:
     ):
         row["number"], row["changed_at"] = number, now
     tx.insert(changes, rows)
+    wake_exports(tx, workspace_id)

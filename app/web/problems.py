@@ -1,5 +1,6 @@
 """Errors as `application/problem+json`."""
 
+from collections.abc import Callable
 from http import HTTPStatus
 
 import msgspec
@@ -12,6 +13,7 @@ from app.db.transactions import DatabaseDown
 
 MEDIA_TYPE = "application/problem+json"
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}
+Render = Callable[[int, str, dict[str, str] | None], Response]
 log = structlog.get_logger()
 
 
@@ -27,9 +29,10 @@ def problem(status: int, detail: str, headers: dict[str, str] | None = None) -> 
     return Response(body, status, headers or _HEADERS.get(status), MEDIA_TYPE)
 
 
-def refused(refusal: Refusal) -> Response:
+def refused(refusal: Refusal, render: Render = problem) -> Response:
+    detail = str(refusal)
     if isinstance(refusal, DatabaseDown):
         # The cause can name hosts and users, which are the operator's to see.
         log.error("database unavailable", error=str(refusal))
-        return problem(refusal.status, "The database cannot be used right now. Try again shortly.")
-    return problem(refusal.status, str(refusal))
+        detail = "The database cannot be used right now. Try again shortly."
+    return render(refusal.status, detail, _HEADERS.get(refusal.status))

@@ -1,5 +1,7 @@
 """The web service, put together."""
 
+from functools import partial
+
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
@@ -10,6 +12,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from app.core.errors import Refusal
 from app.db.transactions import Database
 from app.web import health, webhooks
+from app.web.api import traces
 from app.web.api.routes import BASE, api_routes
 from app.web.problems import problem, refused
 
@@ -31,6 +34,8 @@ def create_app(db: Database, public_url: str) -> ASGIApp:
 
 
 def _on_error(request: Request, error: Exception) -> Response:
+    if isinstance(error, Refusal) and request.url.path == BASE + traces.PATH:
+        return refused(error, partial(traces.otlp_error, request))
     if isinstance(error, Refusal):
         return refused(error)
     if isinstance(error, HTTPException):

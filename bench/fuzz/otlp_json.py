@@ -83,10 +83,10 @@ def check(data):
     summary = tree.gained
     assert msgspec.json.decode(msgspec.json.encode(summary), type=Summary) == summary
     assert all(text == storable(text) for text in [*reading.warnings, *map(summary.value, summary.claims)])
-    assert summary.cost_usd is None or summary.cost_usd >= 0
+    assert summary.cost is None or 0 <= summary.cost < 2**63
     for name in filter(None, map(summary.value, ("run_id", "agent"))):
         assert "/" not in name and len(name) <= MAX_NAME
-    assert all(time <= NOW.replace(minute=6) for time in map(summary.time, ("started", "ended")) if time)
+    assert all(time <= NOW.replace(minute=6) for time in map(summary.time, ("first", "ended")) if time)
     assert all(read_key(*record_key) == record_key for record_key in summary.all_record_keys())
 
 

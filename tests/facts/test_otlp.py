@@ -6,6 +6,7 @@ from decimal import Decimal
 import pytest
 
 from app.core.errors import Refusal, TooLarge
+from app.core.money import BILLION
 from app.core.spans import SpanTree, Summary
 from app.facts.otlp import read_spans
 from tests.otlp import GPT_4O, START, as_json, as_protobuf, pairs, request, span, trace_id
@@ -70,11 +71,11 @@ def summary_of(*spans, resource=None):
     ],
 )
 def test_cost(spans, cost):
-    assert summary_of(*spans).cost_usd == cost
+    assert summary_of(*spans).cost == (cost and cost * BILLION)
 
 
 def test_a_cost_on_the_resource_counts_once():
-    assert summary_of(span(1), span(2, 1, GPT_4O), resource={"upheld.cost_usd": "1.5"}).cost_usd == 1.5
+    assert summary_of(span(1), span(2, 1, GPT_4O), resource={"upheld.cost_usd": "1.5"}).cost == 1.5 * BILLION
 
 
 def test_any_order_any_split_and_any_repeats_give_the_same_run():
@@ -107,7 +108,7 @@ def test_any_order_any_split_and_any_repeats_give_the_same_run():
         summary = fold(*(mixed[at : at + size] for at in range(0, len(mixed), size)))
 
         assert summary == fold(spans)
-        assert (summary.cost_usd or 0) == len(using - ancestors) * CALL
+        assert (summary.cost or 0) == len(using - ancestors) * CALL * BILLION
         assert summary.value("agent") == "a1"
 
 

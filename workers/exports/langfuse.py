@@ -34,7 +34,7 @@ class Langfuse:
         if self._takes_arrays:
             response = self._post("scores", bodies, expect=[400])
             if response.status_code == 207:
-                raise Declined("Langfuse did not take the score.")
+                raise Declined("Langfuse did not take the score of a run.")
             if response.is_success:
                 return
         # An older server takes one object there, and stamps it anew. Only its ingestion keeps our time.
@@ -49,7 +49,7 @@ class Langfuse:
         ]
         response = self._post("ingestion", {"batch": events}, expect=[400, 404, 410])
         if response.is_error or json_object(response).get("errors"):
-            raise Declined("Langfuse did not take the score.")
+            raise Declined("Langfuse did not take the score of a run.")
         self._takes_arrays = False
 
     def delete(self, score: Score) -> None:

@@ -40,7 +40,7 @@ class Phoenix:
             "POST", "trace_annotations?sync=true", json={"data": annotations}, expect=[404, 422]
         )
         if response.is_error:
-            raise Declined("Phoenix does not have the run's trace.")
+            raise Declined("Phoenix does not have the trace of a run.")
         if "data" not in json_object(response):
             raise Outage("Its answer is not Phoenix's. Check that its URL is Phoenix's base address.")
 

@@ -86,6 +86,7 @@ def _operation(
         responses["200"] = {"description": "Done", "content": {endpoint.media_type: {"schema": schema}}}
     if endpoint.parameters.get("body") is bytes:
         # Such a body belongs to another standard, which has answers and errors of its own.
+        responses["415"] = {"description": "The Content-Type is neither of these", "content": {}}
         for response in responses.values():
             response["content"] = {**response["content"], **operation["requestBody"]["content"]}
     return operation

@@ -8,13 +8,14 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from app.web.api import agents, api_keys, changes, outcomes, repositories, rules, runs
+from app.web.api import agents, api_keys, changes, outcomes, repositories, rules, runs, traces
 from app.web.api.endpoint import Endpoint, encode
 from app.web.api.openapi import document
 
 BASE = "/api/v1"
 MODULES = (
     runs,
+    traces,
     outcomes,
     agents,
     rules,
