@@ -493,6 +493,24 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_exports_workspace_id"), ["workspace_id"], unique=False)
 
     op.create_table(
+        "members",
+        sa.Column("workspace_id", sa.Integer(), nullable=False),
+        sa.Column("github_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("login", sa.String(), nullable=False),
+        sa.Column("role", sa.String(), nullable=False),
+        sa.Column("invited_at", UTCDateTime(), nullable=False),
+        sa.Column("invited_by", sa.String(), nullable=False),
+        sa.Column("signed_in_at", UTCDateTime(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"],
+            ["workspaces.id"],
+        ),
+        sa.PrimaryKeyConstraint("workspace_id", "github_id"),
+    )
+    with op.batch_alter_table("members", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_members_github_id"), ["github_id"], unique=False)
+
+    op.create_table(
         "picks",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("workspace_id", sa.Integer(), nullable=False),
@@ -530,6 +548,30 @@ def upgrade() -> None:
     with op.batch_alter_table("revert_decisions", schema=None) as batch_op:
         batch_op.create_index("ix_revert_decisions_revert", ["revert_id", "workspace_id"], unique=False)
 
+    op.create_table(
+        "sign_in_links",
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("workspace_id", sa.Integer(), nullable=False),
+        sa.Column("expires_at", UTCDateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"],
+            ["workspaces.id"],
+        ),
+        sa.PrimaryKeyConstraint("digest"),
+    )
+    op.create_table(
+        "sign_ins",
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("workspace_id", sa.Integer(), nullable=False),
+        sa.Column("github_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.Column("github_token", sa.String(), nullable=True),
+        sa.Column("expires_at", UTCDateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"],
+            ["workspaces.id"],
+        ),
+        sa.PrimaryKeyConstraint("digest"),
+    )
     op.create_table(
         "rule_versions",
         sa.Column("id", sa.Integer(), nullable=False),
