@@ -5,6 +5,7 @@ import sys
 import typer
 
 from app.cli import export, key
+from app.cli.login import login
 from app.cli.migrate import migrate
 from app.cli.scan import scan
 from app.cli.serve import serve
@@ -19,6 +20,7 @@ cli = typer.Typer(
 
 
 cli.command()(serve)
+cli.command()(login)
 cli.command()(scan)
 cli.command()(migrate)
 cli.add_typer(key.cli, name="key")

@@ -10,7 +10,9 @@ from functools import partial
 import typer
 import uvicorn
 
+from app.cli.address import serving_at
 from app.cli.embedded import EmbeddedWorker
+from app.cli.login import print_link
 from app.core.errors import Invalid
 from app.db.schema import open_database
 from app.db.transactions import Database
@@ -18,12 +20,13 @@ from app.db.wake import Waker, rq_queue, wake_through
 from app.logs import set_up_logging
 from app.settings import load_settings
 from app.web.server import create_app
+from app.workspaces.directory import DEFAULT
 from app.workspaces.github_app import load_github_app
 
 _GRACE_SECONDS = 10
 
 
-def run_service(host: str, port: int | None) -> None:
+def run_service(host: str, port: int | None, *, login: bool) -> None:
     set_up_logging()
     settings = load_settings()
     port = port or settings.port
@@ -48,12 +51,23 @@ def run_service(host: str, port: int | None) -> None:
             db.wake = Waker(partial(wake_through, rq_queue(settings)))
         else:
             db.wake = Waker(stack.enter_context(EmbeddedWorker()).wake)
-        typer.echo(f"Upheld is at {public_url}. To sign in, run `upheld login`.", err=True)
+        stack.enter_context(serving_at(settings, public_url))
+        _say_what_next(db, public_url, login=login)
         for signal_number in (signal.SIGTERM, signal.SIGINT):
             # uvicorn raises the signal again once it has stopped, and the worker must still be waited for.
             signal.signal(signal_number, lambda *_: sys.exit(0))
         gc.freeze()
         uvicorn.Server(config).run([listener])
+
+
+def _say_what_next(db: Database, public_url: str, *, login: bool) -> None:
+    typer.echo(f"Upheld is at {public_url}", err=True)
+    if login:
+        print_link(db, DEFAULT, public_url)
+    else:
+        typer.echo(
+            "Next: run `upheld login` for a sign-in link. Its page shows what is left to set up.", err=True
+        )
 
 
 def _listen(host: str, port: int) -> socket.socket:

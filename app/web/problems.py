@@ -30,9 +30,12 @@ def problem(status: int, detail: str, headers: dict[str, str] | None = None) -> 
 
 
 def refused(refusal: Refusal, render: Render = problem) -> Response:
-    detail = str(refusal)
+    return render(refusal.status, public_words(refusal), _HEADERS.get(refusal.status))
+
+
+def public_words(refusal: Refusal) -> str:
     if isinstance(refusal, DatabaseDown):
         # The cause can name hosts and users, which are the operator's to see.
         log.error("database unavailable", error=str(refusal))
-        detail = "The database cannot be used right now. Try again shortly."
-    return render(refusal.status, detail, _HEADERS.get(refusal.status))
+        return "The database cannot be used right now. Try again shortly."
+    return str(refusal)

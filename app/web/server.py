@@ -1,6 +1,6 @@
 """The web service, put together."""
 
-from functools import partial
+from functools import cache, partial
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -24,11 +24,24 @@ def create_app(db: Database, public_url: str) -> ASGIApp:
         exception_handlers=dict.fromkeys((Refusal, HTTPException, ClientDisconnect, Exception), _on_error),
     )
     site.state.db, site.state.public_url = db, public_url
+    for_programs = {route.path for route in site.routes if isinstance(route, Route)}
+
+    @cache
+    def pages() -> ASGIApp:
+        # A server that only takes calls never loads the pages.
+        from app.web.pages.site import create_site
+
+        return create_site(db, public_url)
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        path = scope.get("path", "/api/")
         # Webhooks skip routing and middleware, which cost about as much as checking them.
-        direct = scope.get("path") == webhooks.PATH and scope.get("method") == "POST"
-        await (door if direct else site)(scope, receive, send)
+        if path == webhooks.PATH and scope.get("method") == "POST":
+            await door(scope, receive, send)
+        elif path.startswith("/api/") or path in for_programs:
+            await site(scope, receive, send)
+        else:
+            await pages()(scope, receive, send)
 
     return app
 

@@ -20,4 +20,8 @@ def operator_in(tx: Tx, workspace: str = DEFAULT) -> Actor:
         tx.add(created := Workspace(name=name, created_at=tx.now))
         tx.flush()
         found = created.id
-    return Actor(found, Role.ADMIN, "The operator", operator=True)
+    return operator_of(found)
+
+
+def operator_of(workspace_id: int) -> Actor:
+    return Actor(workspace_id, Role.ADMIN, "The operator", person=True, operator=True)
