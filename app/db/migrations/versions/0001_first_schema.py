@@ -178,6 +178,7 @@ def upgrade() -> None:
         ),
         sa.Column("landed_at", UTCDateTime(), nullable=True),
         sa.Column("bot_commit", sa.String(), nullable=True),
+        sa.Column("known_agent", sa.String(), nullable=True),
         sa.Column("unproved", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("repository_id", "number"),
     )
@@ -185,6 +186,13 @@ def upgrade() -> None:
         batch_op.create_index("ix_pulls_base", ["base_ref", "repository_id"], unique=False)
         batch_op.create_index("ix_pulls_branch", ["branch", "repository_id"], unique=False)
         batch_op.create_index("ix_pulls_commit", ["merge_commit_sha"], unique=False)
+        batch_op.create_index(
+            "ix_pulls_known_agent",
+            ["known_agent", "repository_id", "created_at"],
+            unique=False,
+            sqlite_where=sa.text("known_agent IS NOT NULL"),
+            postgresql_where=sa.text("known_agent IS NOT NULL"),
+        )
         batch_op.create_index("ix_pulls_landed", ["repository_id", "landed_at"], unique=False)
         batch_op.create_index(
             "ix_pulls_unproved",
