@@ -79,6 +79,36 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
+        "judge_states",
+        sa.Column("agent_id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("asked", sa.Integer(), nullable=False),
+        sa.Column("paused_until", UTCDateTime(), nullable=True),
+        sa.Column("answered_at", UTCDateTime(), nullable=True),
+        sa.Column("problem", sa.String(), nullable=True),
+        sa.PrimaryKeyConstraint("agent_id"),
+    )
+    op.create_table(
+        "judgements",
+        sa.Column(
+            "run_number",
+            sa.BigInteger().with_variant(sa.Integer(), "sqlite"),
+            autoincrement=False,
+            nullable=False,
+        ),
+        sa.Column("agent_id", sa.Integer(), nullable=False),
+        sa.Column("stage", sa.String(), nullable=False),
+        sa.Column("tries", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("unusable_replies", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("not_before", UTCDateTime(), nullable=True),
+        sa.PrimaryKeyConstraint("run_number"),
+    )
+    with op.batch_alter_table("judgements", schema=None) as batch_op:
+        batch_op.create_index(
+            "ix_judgements_turn", ["agent_id", "stage", "tries", "run_number"], unique=False
+        )
+
+    op.create_table(
         "key_types",
         sa.Column("workspace_id", sa.Integer(), nullable=False),
         sa.Column("key_type", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
