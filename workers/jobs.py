@@ -39,7 +39,7 @@ LANES = (
         },
     ),
     Lane(4, {Kind.EXPORT: "exports.job:export"}),
-    Lane(2, {Kind.JUDGE: "judge:judge"}),
+    Lane(2, {Kind.JUDGE: "judge.job:judge"}),
 )
 _JOBS = {kind: name for lane in LANES for kind, name in lane.jobs.items()}
 

@@ -12,6 +12,7 @@ from app.core.errors import Invalid
 from app.core.facts import WindowChange
 from app.core.inputs import Flag, Input, Name, Numeric, Text, Whole
 from app.core.jobs import Kind
+from app.db.tables.judge import Stage, judgements
 from app.db.tables.labels import labels
 from app.db.tables.runs import run_texts
 from app.db.tables.workspaces import Agent
@@ -78,7 +79,11 @@ def set_agent(tx: Tx, actor: Actor, name: str, patch: AgentPatch) -> Agent:
         agent.window_changes = [*agent.window_changes, msgspec.to_builtins(change)]
     agent.sqlmodel_update(changes)
     agent.hosted = bool(agent.github_authors or agent.github_branch_prefixes)
-    if "window_days" in changes:
+    if agent.infer_outcomes and changes.keys() & {"infer_outcomes", "success_definition"}:
+        given_up = (judgements.c.agent_id == agent.id) & (judgements.c.stage == Stage.GIVEN_UP)
+        tx.run(judgements.update().where(given_up).values(stage=Stage.WAITING, tries=0, unusable_replies=0))
+    # Relabeling is also what puts a run in line for the judge.
+    if "window_days" in changes or changes.get("infer_outcomes"):
         relabel_agent(tx, agent)
     if changes.keys() & _HOSTING:
         tx.enqueue(Kind.ADOPT, agent.id, workspace_id=agent.workspace_id)

@@ -12,8 +12,9 @@ from app.core.jobs import Kind
 from app.core.labels import Label, Source
 from app.core.shares import shares_of
 from app.core.traits import standing_of
-from app.db.sql import among, as_json
+from app.db.sql import among, as_json, replacing
 from app.db.tables.github import wanted
+from app.db.tables.judge import Stage, judgements
 from app.db.tables.labels import labels
 from app.db.transactions import Tx
 from app.labels import changes, tallies
@@ -52,6 +53,7 @@ def unlabel(tx: Tx, workspace_id: int, batch: Sequence[StoredRun]) -> set[Place]
     numbers = [run.number for run in batch]
     gone = tx.column(labels.delete().where(among(labels.c.run_number, numbers)).returning(labels.c.verdict))
     tallies.update(tx, workspace_id, {number: [] for number in numbers}, numbers)
+    tx.run(judgements.delete().where(among(judgements.c.run_number, numbers)))
     changes.erase(tx, workspace_id, batch)
     return {place for verdict in gone for place in places_of(read_verdict(verdict))}
 
@@ -72,7 +74,7 @@ class _Writer:
         self.changes: list[tuple[StoredRun, Label | None]] = []
         self.wanted: set[tuple[int, str]] = set()
         self.places: set[Place] = set()
-        self.to_judge: set[int] = set()
+        self.to_judge: list[dict[str, Any]] = []
 
     def note(self, run: StoredRun, facts: RunFacts, agent: AgentInUse, decision: Decision) -> None:
         verdict, label = decision.verdict, decision.verdict.label
@@ -80,7 +82,9 @@ class _Writer:
         self.shares[run.number] = tallies.placed(run, shares)
         self.wanted.update(decision.resolved.wanted)
         if agent.infer_outcomes and label and label.source in (Source.IMPLICIT, Source.EVAL):
-            self.to_judge.add(agent.id)
+            self.to_judge.append(
+                {"run_number": run.number, "agent_id": agent.id, "stage": Stage.WAITING.value}
+            )
         row = {
             "run_number": run.number,
             "workspace_id": self.workspace_id,
@@ -111,7 +115,8 @@ class _Writer:
         tx.insert(wanted, asked, update={})
         if due := [row["look_again_at"] for row in self.labels if row["look_again_at"]]:
             tx.enqueue(Kind.MATURE, at=min(due))
-        for agent_id in self.to_judge:
+        tx.insert(judgements, self.to_judge, replacing(["agent_id"]))
+        for agent_id in {row["agent_id"] for row in self.to_judge}:
             tx.enqueue(Kind.JUDGE, agent_id, workspace_id=self.workspace_id)
 
 

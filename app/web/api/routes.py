@@ -8,7 +8,19 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from app.web.api import agents, api_keys, changes, outcomes, repositories, rules, runs, traces
+from app.web.api import (
+    agents,
+    api_keys,
+    changes,
+    checks,
+    coverage,
+    outcomes,
+    repositories,
+    reverts,
+    rules,
+    runs,
+    traces,
+)
 from app.web.api.endpoint import Endpoint, encode
 from app.web.api.openapi import document
 
@@ -19,7 +31,10 @@ MODULES = (
     outcomes,
     agents,
     rules,
+    checks,
     changes,
+    coverage,
+    reverts,
     repositories,
     api_keys,
 )

@@ -1,0 +1,1 @@
+"""Inferred outcomes: a model judges the ended runs that nothing better has labeled."""
