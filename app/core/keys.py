@@ -16,14 +16,14 @@ MAX_VALUE = 1024
 MAX_KEYS = 1000
 
 _HOST = r"(?:https?://[^/\s]+/|[a-z0-9-]+(?:\.[a-z0-9-]+)+(?::\d+)?/)"
-_REPOSITORY = r"([a-z0-9_-]{1,100}) */ *([a-z0-9_.-]{1,100}?)(?:\.git)?"
+_REPOSITORY = r"([a-z0-9_-]{1,100}) */ *([a-z0-9_.-]{1,100}?)(?:\.git)*"
 _TRAILING_ZEROS = re.compile(r"(\.[0-9]*?)0+$")
 _NUMBER = r"0*([1-9][0-9]{0,8})"
 _PULL = re.compile(
     rf"{_HOST}?(?:(?:api/v3/)?repos/)??{_REPOSITORY}"
     rf"(?:\s*#\s*{_NUMBER}|/pulls?/{_NUMBER}(?:\.diff|\.patch|[/?#]\S*)?)"
 )
-_BRANCH = re.compile(rf"{_HOST}?{_REPOSITORY}(?:\s*:\s*(?:refs/heads/)?(\S+)|/tree/([^\s?#]+?)/?)")
+_BRANCH = re.compile(rf"{_HOST}?{_REPOSITORY}(?:\s*:\s*(?:refs/heads/)*(\S+)|/tree/([^\s?#]+?)/?)")
 
 
 class RecordKey(NamedTuple):
@@ -63,7 +63,9 @@ def read_key(key_type: str, value: object) -> RecordKey:
     if key_type == GITHUB_BRANCH:
         if not (match := _BRANCH.fullmatch(text.lower())):
             raise MalformedKey(f"{text[:80]!r} is not a branch; write owner/name:branch")
-        return branch_key(f"{match[1]}/{match[2]}", match[3] or storable(unquote(match[4])))
+        if match[4]:
+            return read_key(key_type, f"{match[1]}/{match[2]}:{unquote(match[4])}")
+        return branch_key(f"{match[1]}/{match[2]}", match[3])
     return RecordKey(key_type, text)
 
 
