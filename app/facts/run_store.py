@@ -49,7 +49,7 @@ def unindex_keys(tx: Tx, run: StoredRun, record_keys: Iterable[RecordKey]) -> No
 
 
 def erase(tx: Tx, workspace_id: int, batch: Sequence[StoredRun]) -> set[Place]:
-    """Erase runs with their text, spans, outcomes and labels. Returns the pull requests that they stood for."""
+    """Erase runs with their text, spans, outcomes and labels. Returns the pull requests they stood for."""
     if not batch:
         return set()
     numbers, ids = [run.number for run in batch], [run.id for run in batch]

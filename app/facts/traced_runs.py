@@ -118,7 +118,7 @@ def _take_keys(tx: Tx, update: Update) -> list[RecordKey]:
         return []
     lost = set(before) - set(after)
     run_store.unindex_keys(tx, run, lost)
-    held = set(run.keys()) - lost
+    held = set(run.carried_keys()) - lost
     barred = held | {entry.record_key for entry in run.retracted()}
     gained = [record_key for record_key in after if record_key not in barred][: MAX_KEYS - len(held)]
     run.record_keys = as_json(sorted([*held, *gained]))
@@ -130,7 +130,7 @@ def _was_also_sent(update: Update) -> bool:
     return (
         any(getattr(run, name) != value for name, value in _fields(said).items())
         or run.status != _status(said)
-        or set(run.keys()) != set(said.all_record_keys())
+        or set(run.carried_keys()) != set(said.all_record_keys())
     )
 
 

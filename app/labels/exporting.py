@@ -26,7 +26,7 @@ def ask_for_scores(tx: Tx, export_id: int, run_ids: Collection[str]) -> None:
 
 
 def notice_new_traces(tx: Tx, workspace_id: int, batch: Sequence[StoredRun]) -> None:
-    """Call before stored runs are written anew. One that gains a trace needs a score, though its label stays."""
+    """Call before stored runs are rewritten. One that gains a trace needs a score, even with no new label."""
     traced = {run.number: run.trace_id for run in batch if run.trace_id}
     scoring = (exports.c.workspace_id == workspace_id) & (exports.c.kind != ExportKind.WEBHOOK)
     if not traced or not (export_ids := tx.column(sa.select(exports.c.id).where(scoring))):

@@ -106,7 +106,7 @@ def _send(
 
 
 def _write(tool: Scorer, scores: Sequence[tuple[Score, Label]]) -> dict[str, str]:
-    """Returns the runs whose scores were declined, and why. One of them fails a whole call, so it is split."""
+    """Returns the runs whose scores were declined, and why. One fails a whole call, which is then split."""
     try:
         tool.write(scores)
     except Declined as why:

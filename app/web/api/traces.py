@@ -50,7 +50,7 @@ def send_traces(call: Call, body: bytes) -> Response:
 
 
 def otlp_error(request: Request, status: int, detail: str, headers: dict[str, str] | None) -> Response:
-    from google.rpc.status_pb2 import Status
+    from google.rpc.status_pb2 import Status  # type: ignore[import-untyped]
 
     return _answer(request, Status(message=detail), status, headers)
 
