@@ -15,13 +15,13 @@ from workers.process import run_worker
 from workers.runner import Runner
 
 _RECONNECT_SECONDS = 3
-_runners: list[Runner] = []
+runners: list[Runner] = []
 log = structlog.get_logger()
 
 
 def wake() -> None:
     """The one job that goes through RQ."""
-    for runner in _runners:
+    for runner in runners:
         runner.wake()
 
 
@@ -38,7 +38,7 @@ class Listener(SimpleWorker):
 
 
 def _listen(settings: Settings, runner: Runner) -> None:
-    _runners.append(runner)
+    runners.append(runner)
     if not settings.redis_url:
         log.warning("REDIS_URL is not set, so this worker finds work only by looking in the database")
         runner.services.stopping.wait()
