@@ -38,8 +38,8 @@ class Services:
 
                 if (app := load_github_app(self.db)) is None:
                     raise Unavailable(
-                        "No GitHub App is set up. Connect GitHub on the main page, or set UPHELD_GITHUB_APP_ID "
-                        "and UPHELD_GITHUB_PRIVATE_KEY."
+                        "No GitHub App is set up. Connect GitHub on the main page, or set "
+                        "UPHELD_GITHUB_APP_ID and UPHELD_GITHUB_PRIVATE_KEY."
                     )
                 self._github = GitHub(app.credentials, app.api_url, app.web_url)
             return self._github

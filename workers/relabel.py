@@ -1,4 +1,4 @@
-"""Works labels out again over many runs, a batch to each transaction, so that other writers get their turn."""
+"""Works labels out again over many runs, a batch to each transaction, so that others get their turn."""
 
 import time
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Claims rows of work, runs their jobs and records how they ended. The embedded and RQ workers both use it."""
+"""Claims rows of work, runs their jobs and records how they ended. Every worker uses it."""
 
 import threading
 import time

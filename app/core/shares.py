@@ -12,15 +12,23 @@ from app.core.decision import Decision
 from app.core.facts import RunFacts
 from app.core.keys import GITHUB_TYPES, RecordKey, split_github_key
 from app.core.labels import REPORTED, Label, Maturity, Source
-from app.core.resolving import Fate, PullState
+from app.core.ledger import RevertStatus
+from app.core.resolving import Fate, PullState, inside
 from app.core.sources.github import label_of
 
+PULL_RECORD = "pull "
 VOTE_KINDS = 8
 """A vote modulo this is what it says, without its time."""
 _CAST, _PROVISIONAL, _FAILED = 1, 2, 4
 _YEAR_ONE, _MICROSECOND = datetime.min.replace(tzinfo=UTC), timedelta(microseconds=1)
-_PULL_MARKS = {PullState.OPEN: 1, PullState.CLOSED: 2, PullState.MERGED: 3, PullState.REVERTED: 4}
-_PULL_TRAITS = (0, traits.OPEN, traits.CLOSED, traits.MERGED, traits.MERGED | traits.REVERTED)
+FLAGGED_MARK = 4
+_PULL_MARKS = {PullState.OPEN: 1, PullState.CLOSED: 2, PullState.MERGED: 3, PullState.REVERTED: 5}
+_PULL_TRAITS = (
+    0,
+    traits.OPEN,
+    traits.CLOSED,
+    *(traits.MERGED | also for also in (0, traits.FLAGGED, traits.REVERTED)),
+)
 _ESTIMATES = {Source.RULE: traits.RULE, Source.INFERRED: traits.INFERRED, Source.EVAL: traits.EVAL}
 
 
@@ -53,25 +61,32 @@ def shares_of(run_number: int, run: RunFacts, priced: bool, decision: Decision) 
         vote = _vote(said)
         reported = vote if said and said.source in REPORTED else 0
         repository = str(fate.ledger.repository_id) if fate else _repository(decision)
-        pull = _PULL_MARKS[fate.state] if fate else 0
+        pull = _pull_mark(fate) if fate else 0
         shares.append(Share(record, repository, run_traits, reported, vote - reported, int(priced), pull))
         run_traits = 0
     for fate in fates:
         if (record := _record(fate)) not in own:
-            shares.append(Share(record, str(fate.ledger.repository_id), 0, 0, 0, 0, _PULL_MARKS[fate.state]))
+            shares.append(Share(record, str(fate.ledger.repository_id), 0, 0, 0, 0, _pull_mark(fate)))
     return shares
 
 
 def record_traits(reported: int, estimated: int, priced: int, pull: int) -> int:
     """A record's traits, from the greatest of each mark among its shares."""
-    found = _PULL_TRAITS[pull]
+    found = _PULL_TRAITS[pull] | (traits.HAS_PRICE if priced else 0)
     if reported:
         found |= traits.FAILED if reported & _FAILED else traits.SUCCEEDED
         found |= 0 if reported & _PROVISIONAL else traits.SETTLED
-        found |= traits.HAS_PRICE if priced else 0
     elif estimated:
         found |= traits.ESTIMATED_FAILURE if estimated & _FAILED else traits.ESTIMATED_SUCCESS
     return found
+
+
+def _pull_mark(fate: Fate) -> int:
+    if fate.reverts and fate.state is PullState.MERGED:
+        for revert in fate.reverts:
+            if revert.status is RevertStatus.UNRESOLVED and inside(revert, fate.matures_at):
+                return FLAGGED_MARK
+    return _PULL_MARKS[fate.state]
 
 
 def _vote(label: Label | None) -> int:
@@ -83,7 +98,7 @@ def _vote(label: Label | None) -> int:
 
 
 def _record(fate: Fate) -> str:
-    return f"pull {fate.ledger.repository_id}#{fate.pull.number}"
+    return f"{PULL_RECORD}{fate.ledger.repository_id}#{fate.pull.number}"
 
 
 def _keyed(record_key: RecordKey) -> str:

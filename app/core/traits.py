@@ -35,6 +35,8 @@ OPEN = 1 << 22
 CLOSED = 1 << 23
 MERGED = 1 << 24
 REVERTED = 1 << 25
+FLAGGED = 1 << 26
+"""An unresolved revert inside its window awaits an admin."""
 
 
 def standing(source: Source | None, success: bool | None, maturity: Maturity | None, overruled: bool) -> int:

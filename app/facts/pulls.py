@@ -8,8 +8,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from app.core.github import Pull
+from app.core.known_agents import opened_by
 from app.core.references import telling_lines
-from app.db.sql import matching
+from app.db.sql import given, matching
 from app.db.tables.github import pulls
 from app.db.transactions import Tx
 from app.facts.repositories import lock_repositories, settle_everywhere
@@ -18,6 +19,7 @@ from app.labels.relabel import Place
 PULL_FIELDS = tuple(field.name for field in fields(Pull))
 _ENDING = ("closed_at", "merged_at", "merge_commit_sha")
 _LABELED_BY = (*_ENDING, "author", "head_ref", "branch", "base_ref", "stack_base_ref", "created_at")
+_STORED = sa.select(pulls).select_from(matching(pulls.c.repository_id, pulls.c.number, given("places")))
 
 
 def store_pulls(tx: Tx, told: Iterable[tuple[int, Pull]], *, current: bool = False) -> set[Place]:
@@ -31,7 +33,7 @@ def store_pulls(tx: Tx, told: Iterable[tuple[int, Pull]], *, current: bool = Fal
         return set()
     lock_repositories(tx, {repository_id for repository_id, _ in told})
     places = {(repository_id, pull.number) for repository_id, pull in told}
-    rows = tx.rows(sa.select(pulls).select_from(matching(pulls.c.repository_id, pulls.c.number, places)))
+    rows = tx.rows(_STORED, places=places)
     stored: dict[Place, dict[str, Any]] = {(row[0], row[1]): row._asdict() for row in rows}
     latest = dict(stored)
     for repository_id, pull in told:
@@ -75,6 +77,7 @@ def _row(repository_id: int, pull: Pull, before: dict[str, Any] | None) -> dict[
         "repository_id": repository_id,
         "body": telling_lines(pull.body),
         "branch": None if pull.from_fork else pull.head_ref.lower(),
+        "known_agent": opened_by(pull.author, pull.head_ref),
         "landed_at": pull.merged_at or by_bot.get("landed_at"),
         "bot_commit": by_bot.get("bot_commit"),
         "unproved": (before["unproved"] if before else 0) + ended_anew,

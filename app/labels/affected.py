@@ -7,12 +7,33 @@ from datetime import timedelta
 import sqlalchemy as sa
 
 from app.core.keys import RecordKey, branch_key, pull_key
-from app.db.sql import among, matching
+from app.db.sql import among, given, matching
 from app.db.tables.github import picks, pulls, repositories, repository_names
 from app.db.tables.runs import run_keys, run_numbers
 from app.db.tables.workspaces import agents
 from app.db.transactions import Tx
 from app.labels.relabel import Place
+
+_WITH_KEYS = sa.select(run_keys.c.run_number).where(
+    among(run_keys.c.key_value, given("values")),
+    run_keys.c.key_type == sa.bindparam("type"),
+    run_keys.c.run_number.between(sa.bindparam("first"), sa.bindparam("last")),
+)
+_NAMES = sa.select(repository_names.c.repository_id, repository_names.c.name).where(
+    among(repository_names.c.repository_id, given("ids"))
+)
+_VIEWS = sa.select(picks.c.view_id, picks.c.repository_id).where(
+    picks.c.workspace_id == sa.bindparam("workspace"), among(picks.c.repository_id, given("ids"))
+)
+_DEFAULT_BRANCHES = sa.select(repositories.c.id, repositories.c.default_branch).where(
+    among(repositories.c.id, given("ids"))
+)
+_NUMBERED, _INTO_BRANCHES = (
+    sa.select(*pulls.c["repository_id", "number", "branch", "head_ref"]).select_from(
+        matching(pulls.c.repository_id, column, given("pairs"))
+    )
+    for column in (pulls.c.number, pulls.c.base_ref)
+)
 
 
 def in_workspace(column: sa.Column[int], workspace_id: int) -> sa.ColumnElement[bool]:
@@ -24,31 +45,25 @@ def runs_with_keys(tx: Tx, workspace_id: int, record_keys: Iterable[RecordKey]) 
     values: dict[str, set[str]] = defaultdict(set)
     for record_key in record_keys:
         values[record_key.type].add(record_key.indexed)
-    mine = sa.select(run_keys.c.run_number).where(in_workspace(run_keys.c.run_number, workspace_id))
+    mine = run_numbers(workspace_id)
     return {
         number
         for key_type, of_type in values.items()
-        for number in tx.column(
-            mine.where(among(run_keys.c.key_value, of_type), run_keys.c.key_type == key_type)
-        )
+        for number in tx.column(_WITH_KEYS, values=of_type, type=key_type, first=mine[0], last=mine[-1])
     }
 
 
 def names_of(tx: Tx, repository_ids: Collection[int]) -> dict[int, set[str]]:
     """Every name that each repository has had, in lower case."""
     names: dict[int, set[str]] = defaultdict(set)
-    held = sa.select(repository_names.c.repository_id, repository_names.c.name)
-    for repository_id, name in tx.rows(held.where(among(repository_names.c.repository_id, repository_ids))):
+    for repository_id, name in tx.rows(_NAMES, ids=repository_ids):
         names[repository_id].add(name)
     return names
 
 
 def views_of(tx: Tx, workspace_id: int, repository_ids: Collection[int]) -> dict[int, int]:
     """The picked among these repositories, by the id under which this workspace reads them."""
-    mine = sa.select(picks.c.view_id, picks.c.repository_id).where(picks.c.workspace_id == workspace_id)
-    return {
-        view_id: id_ for view_id, id_ in tx.rows(mine.where(among(picks.c.repository_id, repository_ids)))
-    }
+    return {view_id: id_ for view_id, id_ in tx.rows(_VIEWS, workspace=workspace_id, ids=repository_ids)}
 
 
 def windows_in(tx: Tx, workspace_id: int) -> list[timedelta]:
@@ -72,21 +87,15 @@ def runs_on_pulls(tx: Tx, workspace_id: int, places: Collection[Place]) -> set[i
 
 
 def _with_carried(tx: Tx, viewed: set[Place]) -> dict[Place, str | None]:
-    """These pull requests and all that were merged into their branches, at any depth, each with its branch."""
+    """The branch of each of these pull requests, and of all that were merged into them, at any depth."""
     found: dict[Place, str | None] = {}
-    select = sa.select(pulls.c.repository_id, pulls.c.number, pulls.c.branch, pulls.c.head_ref)
-    rows = (
-        tx.rows(select.select_from(matching(pulls.c.repository_id, pulls.c.number, viewed))) if viewed else ()
-    )
-    if not rows:
+    if not viewed or not (rows := tx.rows(_NUMBERED, pairs=viewed)):
         return found
-    defaults = sa.select(repositories.c.id, repositories.c.default_branch)
-    defaults = defaults.where(among(repositories.c.id, {view_id for view_id, _ in viewed}))
-    followed = {(view_id, branch) for view_id, branch in tx.rows(defaults)}
+    followed = {tuple(row) for row in tx.rows(_DEFAULT_BRANCHES, ids={view_id for view_id, _ in viewed})}
     while rows:
         found.update({(view_id, number): branch for view_id, number, branch, _ in rows})
         heads = {(view_id, head_ref) for view_id, _, branch, head_ref in rows if branch} - followed
         followed |= heads
-        into = select.select_from(matching(pulls.c.repository_id, pulls.c.base_ref, heads))
-        rows = [row for row in tx.rows(into) if (row[0], row[1]) not in found] if heads else ()
+        into = tx.rows(_INTO_BRANCHES, pairs=heads) if heads else ()
+        rows = [row for row in into if (row[0], row[1]) not in found]
     return found

@@ -61,6 +61,13 @@ class KnownPull(SQLModel, table=True):
         sa.Index("ix_pulls_landed", "repository_id", "landed_at"),
         sa.Index("ix_pulls_base", "base_ref", "repository_id"),
         sa.Index("ix_pulls_commit", "merge_commit_sha"),
+        partial_index(
+            "ix_pulls_known_agent",
+            "known_agent",
+            "repository_id",
+            "created_at",
+            where="known_agent IS NOT NULL",
+        ),
         partial_index("ix_pulls_unproved", "repository_id", "number", where="unproved > 0"),
     )
 
@@ -85,6 +92,7 @@ class KnownPull(SQLModel, table=True):
     landed_at: datetime | None
     """`merged_at`, or when a bot landed it."""
     bot_commit: str | None
+    known_agent: str | None
     unproved: int
     """How often it has been closed or merged since a sync last searched what landed after it."""
 

@@ -10,6 +10,6 @@ api = Api()
 
 @api.endpoint("GET", "/changes", Role.MEMBER)
 def list_changes(call: Call, query: Paged) -> Page[changes.ChangeView]:
-    """List every change of a winning label, oldest first. `next_cursor` is never null: keep it, and resume."""
+    """List every change of a winning label, oldest first. `next_cursor` is never null: resume from it."""
     with call.db.read() as tx:
         return changes.list_changes(tx, call.actor, query)

@@ -1,0 +1,82 @@
+"""The kept rate of a repository's other pull requests: the yardstick for an agent's own."""
+
+from collections.abc import Collection, Iterable
+from datetime import timedelta
+from typing import Any
+
+import sqlalchemy as sa
+from msgspec import structs
+
+from app.core.ledger import RevertFacts
+from app.core.numbers import PullCounts
+from app.core.rates import Interval
+from app.core.resolving import inside
+from app.core.shares import PULL_RECORD
+from app.db.sql import among
+from app.db.tables.github import picks, pulls, reverts
+from app.db.tables.labels import shares
+from app.db.transactions import Tx
+from app.labels.ledgers import rulings_on
+from app.reports.counts import Scope
+
+
+class OtherPulls(PullCounts):
+    kept_rate: float | None
+    kept_rate_interval: Interval | None
+
+
+def pull_record(workspace_id: int, number: sa.ColumnElement[Any]) -> sa.ColumnElement[str]:
+    """The record in `shares` of a picked repository's pull request."""
+    repository = sa.literal(f"{workspace_id} {PULL_RECORD}") + sa.cast(picks.c.repository_id, sa.Text)
+    return repository + "#" + sa.cast(number, sa.Text)
+
+
+def other_pulls(
+    tx: Tx, scope: Scope, repository_ids: Collection[int], window: timedelta
+) -> dict[int, OtherPulls]:
+    """Those opened in the period that no run of the scope's agent names, or with no agent, no run at all."""
+    named = sa.exists().where(shares.c.record == pull_record(scope.workspace_id, pulls.c.number))
+    other = [
+        picks.c.workspace_id == scope.workspace_id,
+        among(picks.c.repository_id, repository_ids),
+        pulls.c.repository_id == picks.c.view_id,
+        ~(named.where(shares.c.agent_id == scope.agent_id) if scope.agent_id else named),
+        *([pulls.c.created_at >= scope.since] if scope.since else []),
+        *([pulls.c.created_at < scope.until] if scope.until else []),
+    ]
+    ended = sa.func.coalesce(pulls.c.landed_at, pulls.c.closed_at)
+    sums = sa.select(
+        picks.c.repository_id, sa.func.count(), sa.func.count(ended), sa.func.count(pulls.c.landed_at)
+    )
+    counts = {id_: PullCounts(0, 0, 0, 0) for id_ in repository_ids}
+    for id_, total, over, merged in tx.rows(sums.where(*other).group_by(picks.c.repository_id)):
+        counts[id_] = PullCounts(total - over, merged, over - merged, 0)
+    for id_, _ in _reverted(tx, scope.workspace_id, other, window):
+        counts[id_].reverted += 1
+    return {id_: _with_rate(found) for id_, found in counts.items()}
+
+
+def pooled(of_repositories: Iterable[OtherPulls]) -> OtherPulls:
+    rows = [(found.open, found.merged, found.closed, found.reverted) for found in of_repositories]
+    return _with_rate(PullCounts(*map(sum, zip((0, 0, 0, 0), *rows, strict=True))))
+
+
+def _reverted(
+    tx: Tx, workspace_id: int, other: list[sa.ColumnElement[bool]], window: timedelta
+) -> set[tuple[int, int]]:
+    targeted = (reverts.c.repository_id == picks.c.view_id) & (reverts.c.target_number == pulls.c.number)
+    undone = sa.select(reverts, picks.c.repository_id.label("picked"), pulls.c.landed_at)
+    rows = tx.rows(undone.where(*other, targeted, pulls.c.landed_at.is_not(None)))
+    rulings = rulings_on(tx, workspace_id, [row.id for row in rows])
+    found = set()
+    for row in rows:
+        revert = RevertFacts(
+            row.id, row.commit, row.occurred_at, row.found and not row.kind, None, rulings[row.id]
+        )
+        if revert.stands and inside(revert, row.landed_at + window):
+            found.add((row.picked, row.target_number))
+    return found
+
+
+def _with_rate(counts: PullCounts) -> OtherPulls:
+    return OtherPulls(*structs.astuple(counts), counts.kept.value, counts.kept.interval)
