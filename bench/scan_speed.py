@@ -37,7 +37,8 @@ def main() -> None:
         git_log = ["git", "-C", str(clone), "log", "-p", "--first-parent", f"-{landings}", head]
         try:
             rounds = [
-                (*timed(git_log), *timed(scan_command(clone, head, landings))) for _ in range(arguments.rounds)
+                (*timed(git_log), *timed(scan_command(clone, head, landings)))
+                for _ in range(arguments.rounds)
             ]
         except subprocess.CalledProcessError as failure:
             if failure.cmd != git_log:

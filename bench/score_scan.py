@@ -1,4 +1,4 @@
-"""Scores `upheld scan` against files of labelled rows: python -m bench.score_scan CLONE ROWS [CLONE ROWS]..."""
+"""Scores `upheld scan` on clones, each against a file of labelled rows."""
 
 import argparse
 import json
@@ -70,10 +70,12 @@ def score(rows: list[Json], scanned: Json) -> tuple[Counter[str], list[str]]:
 def describe(name: str, counts: Counter[str]) -> str:
     verified = counts["expected"] - counts["not verified"]
     surfaced = counts["back_outs"] - counts["back-out missed"]
+    landings, unresolved = counts["landings"], counts["unresolved"]
     return (
-        f"{name}: {counts['wrongly verified']} wrongly verified; {verified} of {counts['expected']} verified; "
-        f"{surfaced} of {counts['back_outs']} back-outs surfaced; {counts['unresolved']} of "
-        f"{counts['landings']:,} landings unresolved (1 in {counts['landings'] // max(1, counts['unresolved'])}); "
+        f"{name}: {counts['wrongly verified']} wrongly verified; "
+        f"{verified} of {counts['expected']} verified; "
+        f"{surfaced} of {counts['back_outs']} back-outs surfaced; "
+        f"{unresolved} of {landings:,} landings unresolved (1 in {landings // max(1, unresolved)}); "
         f"{counts['no revert, yet flagged']} rows flagged that are no revert"
     )
 

@@ -29,6 +29,7 @@ def scan(
     from app.proof.report import as_object, rows_of
 
     found = _scan_with_progress(path, branch, limit)
+    gc.freeze()
     rows = rows_of(found, window_days)
     if as_json:
         print(json.dumps(as_object(found, rows)))

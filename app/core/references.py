@@ -27,13 +27,8 @@ class Reference:
     cherry_picked: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Statement:
-    """The references of one message. Its commit ids and numbers outrank its titles."""
-
-    references: tuple[Reference, ...]
-    title: str
-
+Statement = tuple[Reference, ...]
+"""The references of one message. Its commit ids and numbers outrank its titles."""
 
 IsOurs = Callable[[str], bool]
 """Whether an `owner/name`, in lower case, is the repository under proof."""
@@ -42,7 +37,7 @@ _LINE_LIMIT = 1000
 _LINES_KEPT = 400
 _SHORTEST_CUT_TITLE = 8
 
-_HINTS = ("revert", "reappl", "undo", "back", "cherry picked")
+_HINTS = ("revert", "reappl", "undo", "back")
 _VERB = r"(?:revert(?:s|ed|ing)?|undo(?:es|ing)?|back(?:s|ed|ing)?[ -]?out|roll(?:s|ed|ing)?[ -]?back)"
 _ID = r"[0-9a-f]{7,64}"
 _NUMBER = r"[0-9]{1,9}(?![0-9])"
@@ -63,7 +58,7 @@ _MENTION = re.compile(
     rf"https?://[\w.:-]{{1,100}}/(?P<site>{_REPOSITORY})/"
     rf"(?:pull/(?P<linked>{_NUMBER})|commit/(?P<linked_id>{_ID}))[\w/#-]*"
     rf"|(?<![\w/.-])(?P<repository>{_REPOSITORY})?(?:PR)?#(?P<number>{_NUMBER})"
-    rf"|\b(?:PR|pull request) (?P<spelled>{_NUMBER})"
+    rf"|\b(?:PR |pull request |(?i:gh-))(?P<spelled>{_NUMBER})"
     rf"|(?<![\w/#.-])(?P<id>(?=[a-f]{{0,63}}[0-9]){_ID})\b"
 )
 _CLAIM = re.compile(rf"\b{_VERB}\b", re.I)
@@ -107,16 +102,12 @@ def read_commit(message: str, is_ours: IsOurs, *, inner: bool = False) -> list[S
     if merge := _MERGE_TITLE.match(subject):
         branch = merge[2]
         subject, body = split_message(body)
-    own = own_number(subject)
-    listed = []
-    if own is not None:
-        subject = subject.removesuffix(f"(#{own})").rstrip()
+    listed: list[str] = []
+    if own_number(subject) is not None:
         body, listed = _split_squash(body)
     statements = [_read(subject, body, branch, is_ours, inner)]
     statements += [_read(*split_message(item), "", is_ours, inner=True) for item in listed]
-    if is_cherry_picked(message) and not listed:
-        statements = [_marked(statement, cherry_picked=True) for statement in statements]
-    return [statement for statement in statements if statement.references]
+    return list(filter(None, statements))
 
 
 def read_pull(title: str, body: str, branch: str, is_ours: IsOurs) -> list[Statement]:
@@ -124,7 +115,7 @@ def read_pull(title: str, body: str, branch: str, is_ours: IsOurs) -> list[State
     if not (_may_tell(title) or _may_tell(body) or _may_tell(branch)):
         return []
     statement = _read(title[:_LINE_LIMIT].strip(), body.replace("\r\n", "\n"), branch, is_ours, inner=False)
-    return [statement] if statement.references else []
+    return [statement] if statement else []
 
 
 def split_message(message: str) -> tuple[str, str]:
@@ -178,7 +169,7 @@ def announces_revert(title: str) -> bool:
 
 def _may_tell(text: str) -> bool:
     lowered = text.lower()
-    return any(hint in lowered for hint in _HINTS)
+    return any(map(lowered.__contains__, _HINTS))
 
 
 def _split_squash(body: str) -> tuple[str, list[str]]:
@@ -198,13 +189,8 @@ def _read(title: str, body: str, branch: str, is_ours: IsOurs, inner: bool) -> S
         found.append(Reference(Names.PULL, str(int(button[1])), by_tool=bool(button[2])))
     found += _title_references(title, is_ours)
     found += _hand_references(_TRAILER.sub(". ", body), is_ours)
-    statement = Statement(tuple(dict.fromkeys(found)), title)
-    return _marked(statement, inner=inner, cherry_picked=is_cherry_picked(body))
-
-
-def _marked(statement: Statement, **marks: bool) -> Statement:
-    references = tuple(replace(reference, **marks) for reference in statement.references)  # type: ignore[arg-type]
-    return Statement(references, statement.title)
+    marked = is_cherry_picked(body)
+    return tuple(replace(reference, inner=inner, cherry_picked=marked) for reference in dict.fromkeys(found))
 
 
 def _title_references(title: str, is_ours: IsOurs) -> Iterator[Reference]:
@@ -218,6 +204,7 @@ def _title_references(title: str, is_ours: IsOurs) -> Iterator[Reference]:
         numbers = split_numbers(quoted)[1][-1:]
         yield from (Reference(Names.PULL, str(number), by_tool=False) for number in numbers)
     elif claim := _CLAIM.search(title):
+        # The last number may be the commit's own. If so it names no earlier landing, and does no harm.
         mentions = (_mentioned(match, is_ours) for match in _MENTION.finditer(title, claim.end()))
         yield from filter(None, mentions)
         if (hand := _HAND_TITLE.match(title)) and (rest := hand[1]):

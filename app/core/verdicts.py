@@ -29,7 +29,7 @@ class Verdict:
 
 
 def is_firm(references: Collection[Reference]) -> bool:
-    """Whether a tool named the target in the landing itself, or in its pull request's title, body or branch."""
+    """Whether a tool named the target in the landing, or in its pull request's title, body or branch."""
     return any(reference.by_tool and not reference.inner for reference in references)
 
 

@@ -41,14 +41,17 @@ class Stretch:
         self._merged_as: dict[str, list[Pull]] = defaultdict(list)
         self._closed_named_by: dict[str, list[Pull]] = {}
         self._taken: set[str] = set()
+        self._on_a_side = False
         if pulls is not None:
             self._look_up(pulls, is_ours)
 
-    def landings(self, top: str, below: str | None) -> tuple[list[Landing], str | None]:
+    def landings(self, top: str) -> tuple[list[Landing], str | None]:
         """The whole landings from `top` down, newest first, and the commit at which to go on."""
-        line, rest = self._cut_line(top, below)
-        if rest != below:
-            self._taken.update(commit.id for commit in reachable([rest or ""], self._commits))
+        line, rest = self._cut_line(top)
+        if rest:
+            self._taken.update(commit.id for commit in reachable([rest], self._commits))
+        # What was not read is behind the line, so a landing on the side of a merge cannot begin there.
+        self._on_a_side = True
         # Oldest first, so that each commit goes to the landing that first brought it.
         found = []
         waiting = [(landing, False) for landing in line]
@@ -78,21 +81,19 @@ class Stretch:
         ]
         self._originals.load([*unclear, *closed.values()])
 
-    def _cut_line(self, top: str, below: str | None) -> tuple[list[Landing], str | None]:
-        landings = []
+    def _cut_line(self, top: str) -> tuple[list[Landing], str | None]:
+        landings: list[Landing] = []
         at = top
         while at in self._commits and at not in self._taken:
             try:
                 landing = self._landing_at(self._commits[at])
             except _PastTheStretch:
-                if below:
-                    return landings, at
-                landing = self._landing([self._commits[at]], self._merged_as.get(at, []))
+                break
             landings.append(landing)
             if landing.base == at:
-                break
+                return landings, None
             at = landing.base
-        return landings, below
+        return landings, at
 
     def _landing_at(self, tip: Commit) -> Landing:
         if not self._knows_pulls:
@@ -138,7 +139,7 @@ class Stretch:
         base = pull.base_sha
         if base and self._store.obtain_commits([base]) and (own := self._store.log([tip.id], [base])):
             return pushed_range(self._line(tip), lambda commit: commit.id in own)
-        # Too long a range only keeps a revert unresolved, while too short a one could verify part of the work.
+        # Too long a range only keeps a revert unresolved; too short a one could verify part of the work.
         return pushed_range(self._line(tip), lambda commit: commit.author == tip.author)
 
     def _line(self, tip: Commit) -> Iterator[Commit]:
@@ -149,6 +150,8 @@ class Stretch:
             if not commit.parents or commit.parents[0] in self._merged_as or commit.parents[0] in self._taken:
                 return
             if commit.parents[0] not in self._commits:
+                if self._on_a_side:
+                    return
                 raise _PastTheStretch
             commit = self._commits[commit.parents[0]]
 
@@ -158,7 +161,7 @@ class Stretch:
         return Landing(newest_first[::-1], oldest.parents[0] if oldest.parents else oldest.id, list(pulls))
 
     def _take(self, landing: Landing) -> list[Landing]:
-        """Gives a landing what it merged in. If it is a pushed merge, gives the landings on its other sides."""
+        """Gives a landing what it merged in. For a pushed merge, returns the landings on its other sides."""
         tip = landing.tip
         self._taken.update(commit.id for commit in landing.commits)
         if len(tip.parents) < 2:
@@ -166,7 +169,7 @@ class Stretch:
         landing.merged = reachable(tip.parents[1:], self._commits, self._taken)
         if self._knows_pulls and self._opens(landing):
             landing.opened = True
-            sides = [each for parent in tip.parents[:0:-1] for each in self._cut_line(parent, None)[0]]
+            sides = [each for parent in tip.parents[:0:-1] for each in self._cut_line(parent)[0]]
             return list({each.tip.id: each for each in sides[::-1]}.values())[::-1]
         self._taken.update(commit.id for commit in landing.merged)
         return []

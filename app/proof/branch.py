@@ -65,6 +65,12 @@ def locate(cache: GitCache, commit: str, heads: Iterable[str], pulls: KnownPulls
     return None
 
 
+def has_commit(cache: GitCache, commit: str) -> bool:
+    """Whether the server still has a commit, on a branch or not."""
+    with closing(Store(cache.open(), cache)) as store:
+        return _is_commit(commit) and bool(store.obtain_commits([commit]))
+
+
 def first_pushes(cache: GitCache, commits: Collection[str], pushes: Sequence[Push]) -> dict[str, int]:
     """For each commit, the index of the first push that made it reachable. Pushes come oldest first."""
     found: dict[str, int] = {}
@@ -73,7 +79,7 @@ def first_pushes(cache: GitCache, commits: Collection[str], pushes: Sequence[Pus
         ends = {end for push in pushes for end in (push.before, push.after) if _is_commit(end)}
         held = store.obtain_commits(ends) if wanted else set()
         for commit in wanted:
-            # All that descends from the commit. A push brought it if its end is among these and its start is not.
+            # A push brought the commit if its end descends from it and its start does not.
             listing = store.git.run("rev-list", "--parents", "--stdin", lines=[*held, f"^{commit}"])
             holds = _descendants(commit, listing)
             for index, push in enumerate(pushes):
@@ -116,7 +122,7 @@ def _since_last_proof(history: History, branch: Branch, pulls: KnownPulls) -> tu
 
 
 def _depth_at(history: History, moment: datetime | None) -> int:
-    """The depth of the oldest landing since then. Reading on past it allows for dates that are out of order."""
+    """The depth of the oldest landing since then. Reading on past it allows for dates out of order."""
     since = moment.timestamp() if moment else 0
     while any(each.tip.committed >= since for each in history.landings[-100:]) and history.extend():
         pass
@@ -142,7 +148,7 @@ def _depth_of_pulls(history: History, asked: list[Pull]) -> int:
 
 
 def _down_to(history: History, targets: Targets, depth: int) -> list[Landing]:
-    """The landings to examine, oldest first. A revert spread over commits may have begun in an earlier sync."""
+    """The landings to examine, oldest first. A spread revert may have begun in an earlier sync."""
     if depth < 0:
         return []
     history.extend_to(depth + 1 + MOST_TARGETS + RECENT)

@@ -1,4 +1,4 @@
-"""Keeps one bare repository without blobs for each GitHub repository. Any of them can be deleted at any time."""
+"""Keeps a bare repository without blobs for each GitHub repository. Any can be deleted at any time."""
 
 import base64
 import hashlib

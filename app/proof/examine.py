@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 
 from app.core import verdicts
-from app.core.edits import Overlap, inverse, overlap, undone_lines, weight
+from app.core.edits import inverse
 from app.core.references import (
     Reference,
     Statement,
@@ -17,10 +18,11 @@ from app.core.references import (
 from app.core.verdicts import Replay, Verdict
 from app.proof.history import History
 from app.proof.landings import Landing
-from app.proof.replay import MOST_TARGETS, may_match, replay, replay_group
+from app.proof.replay import MOST_TARGETS, replay_group
 from app.proof.store import MISSING_FILE, CannotProve
 from app.proof.targets import Targets
-from app.proof.unnamed import Unnamed
+from app.proof.trial import Trial
+from app.proof.unnamed import Unnamed, searched
 
 # A title such as "Add an undo button" needs this much of its change to be undoing before it is flagged.
 _MOSTLY_UNDOING = 0.4
@@ -36,53 +38,22 @@ class Revert:
     names_target: bool
 
 
-@dataclass(slots=True)
-class _Trial:
-    """One landing against its targets, with what each replay showed."""
-
-    history: History
-    landing: Landing
-    replays: dict[Landing, Replay | CannotProve] = field(default_factory=dict)
-
-    def replay(self, target: Landing) -> Replay | CannotProve:
-        if target not in self.replays:
-            try:
-                if not target.bounded:
-                    raise CannotProve("its original commits are lost, so where it begins is unknown")
-                self.replays[target] = replay(self.history.store, self.landing.span, target.span)
-            except CannotProve as why:
-                self.replays[target] = why
-        return self.replays[target]
-
-    def matches(self, target: Landing) -> bool:
-        if not may_match(self.history.store, self.landing.span, target.span):
-            return False
-        return self.replay(target) is Replay.MATCHES
-
-    def undone(self, target: Landing) -> int:
-        """How many telling lines of the target are undone. Reads only the files that both change."""
-        store = self.history.store
-        ours, theirs = store.changes(self.landing.span), store.changes(target.span)
-        shared = [(theirs[path], ours[path]) for path in ours.keys() & theirs.keys()]
-        store.load_blobs(record for pair in shared for record in pair)
-        return sum(weight(undone_lines(*map(store.edit, pair))) for pair in shared)
-
-    def overlap(self, target: Landing) -> Overlap:
-        store = self.history.store
-        return overlap(store.edits(store.changes(target.span)), store.edits(store.changes(self.landing.span)))
-
-
 class Examiner:
     def __init__(self, history: History, targets: Targets, landings: Sequence[Landing]) -> None:
         """`landings` are consecutive, oldest first."""
-        self._history = history
         self._store = history.store
         self._targets = targets
         self._landings = landings
+        with ThreadPoolExecutor(1) as pool:
+            # Git compares the trees while the messages are read.
+            compared = pool.submit(
+                self._store.load_changes, [each.span for each in searched(history, landings)]
+            )
+            history.originals.load(pull for each in landings for pull in each.pulls)
+            self._statements = {landing: targets.statements(landing) for landing in landings}
+            targets.prepare(said for statements in self._statements.values() for said in statements)
+            compared.result()
         self._unnamed = Unnamed(history, landings)
-        history.originals.load(pull for each in landings if not each.merged for pull in each.pulls)
-        self._statements = {landing: targets.statements(landing) for landing in landings}
-        targets.prepare(said for statements in self._statements.values() for said in statements)
 
     def reverts(self) -> Iterator[list[Revert]]:
         """What each landing reverts, in turn."""
@@ -99,12 +70,12 @@ class Examiner:
     def _examine(self, landing: Landing) -> list[Revert]:
         if landing.opened or not self._store.changes(landing.span):
             return []
-        trial = _Trial(self._history, landing)
+        trial = Trial(self._store, landing)
         named = self._named(trial, statements) if (statements := self._statements[landing]) else {}
         found = self._judge_named(trial, named) if named else []
         return found + self._judge_unnamed(trial, named, found)
 
-    def _named(self, trial: _Trial, statements: list[Statement]) -> Named:
+    def _named(self, trial: Trial, statements: list[Statement]) -> Named:
         named: Named = defaultdict(list)
         choices = self._targets.named_by(trial.landing, statements)
         self._store.load_changes(each.span for _, landings in choices for each in landings)
@@ -113,7 +84,7 @@ class Examiner:
                 named[target].append(reference)
         return dict(named)
 
-    def _choose(self, trial: _Trial, landings: list[Landing], named: Named) -> Landing | None:
+    def _choose(self, trial: Trial, landings: list[Landing], named: Named) -> Landing | None:
         """Titles repeat: the latest landing that replays is meant, or else the one that is most undone."""
         landings = [each for each in landings if self._store.changes(each.span)]
         if len(landings) < 2:
@@ -124,7 +95,7 @@ class Examiner:
         replaying = (each for each in landings if trial.matches(each))
         return next(replaying, None) or max(landings, key=trial.undone)
 
-    def _judge_named(self, trial: _Trial, named: Named) -> list[Revert]:
+    def _judge_named(self, trial: Trial, named: Named) -> list[Revert]:
         landing = trial.landing
         if len(named) > MOST_TARGETS:
             why = f"one replay takes at most {MOST_TARGETS} targets"
@@ -148,7 +119,7 @@ class Examiner:
             }
         return [Revert(landing, target, verdict, True) for target, verdict in judged.items() if verdict]
 
-    def _group(self, trial: _Trial, named: Named) -> list[Landing]:
+    def _group(self, trial: Trial, named: Named) -> list[Landing]:
         """The named targets that, undone together, give the landing's tree."""
         changes = self._store.changes
         paths = changes(trial.landing.span).keys()
@@ -167,7 +138,7 @@ class Examiner:
         return []
 
     def _without_cancelling(self, newest_first: list[Landing]) -> list[Landing]:
-        """A change and its own revert leave nothing to undo, though each would change the tree in its turn."""
+        """A change and its own revert leave nothing to undo, though each changes the tree in its turn."""
         kept: list[Landing] = []
         edits = {each: self._store.edits(self._store.changes(each.span)) for each in newest_first}
         for each in reversed(newest_first):
@@ -178,7 +149,7 @@ class Examiner:
                 kept.insert(0, each)
         return kept
 
-    def _judge_mismatch(self, trial: _Trial, target: Landing, references: list[Reference]) -> Verdict | None:
+    def _judge_mismatch(self, trial: Trial, target: Landing, references: list[Reference]) -> Verdict | None:
         firm = verdicts.is_firm(references)
         try:
             if isinstance(failure := trial.replays.get(target), CannotProve):
@@ -193,7 +164,7 @@ class Examiner:
         except CannotProve as why:
             return verdicts.unprovable(references, str(why)) if firm else None
 
-    def _measure(self, trial: _Trial, target: Landing, references: list[Reference]) -> Verdict | None:
+    def _measure(self, trial: Trial, target: Landing, references: list[Reference]) -> Verdict | None:
         found = trial.overlap(target)
         records = [
             record for each in (trial.landing, target) for record in self._store.changes(each.span).values()
@@ -207,7 +178,7 @@ class Examiner:
         outcome = replayed if isinstance(replayed, Replay) else Replay.DIFFERS
         return verdicts.not_replayed(references, found, outcome, cherry_picked=marked)
 
-    def _judge_unnamed(self, trial: _Trial, named: Named, found: list[Revert]) -> list[Revert]:
+    def _judge_unnamed(self, trial: Trial, named: Named, found: list[Revert]) -> list[Revert]:
         landing = trial.landing
         # A revert may name a change that has since been reverted and landed again: the later copy goes too.
         whole = [
@@ -248,7 +219,7 @@ class Examiner:
                 break
             run.append(landing)
             together = Landing([each.tip for each in run], first.base, depth=landing.depth)
-            trial = _Trial(self._history, together)
+            trial = Trial(self._store, together)
             if whole := list(filter(trial.matches, shared)):
                 return [Revert(together, target, verdicts.replayed(shared[target]), True) for target in whole]
         return []
@@ -256,5 +227,5 @@ class Examiner:
     def _tool_named(self, landing: Landing) -> Named:
         if not landing.is_pushed_commit or not self._store.changes(landing.span):
             return {}
-        named = self._named(_Trial(self._history, landing), self._statements[landing])
+        named = self._named(Trial(self._store, landing), self._statements[landing])
         return {target: references for target, references in named.items() if verdicts.is_firm(references)}

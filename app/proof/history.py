@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from app.core.references import IsOurs
 from app.proof.bounds import Stretch
+from app.proof.git import GitFailed
 from app.proof.landings import Landing, Originals
 from app.proof.store import Store
 from app.proof.values import KnownPulls
@@ -60,8 +61,10 @@ class History:
         return self.landings[landing.depth + 1 : landing.depth + 1 + count]
 
     def _read(self, top: str, count: int) -> list[Landing]:
-        below = self.store.git.run("rev-list", "--first-parent", f"--skip={count}", "-1", top).strip()
-        commits = self.store.log([top], [below] if below else [])
+        # With fewer commits than that to go, there is nothing to hide and all the rest is read.
+        commits = self.store.log([top], [f"{top}~{count}"], "--ignore-missing")
+        if top not in commits:
+            raise GitFailed(f"The commit {top} cannot be read.")
         stretch = Stretch(self.store, commits, self.originals, self.is_ours, self.pulls, self.branch)
-        landings, self._next = stretch.landings(top, below or None)
+        landings, self._next = stretch.landings(top)
         return landings

@@ -1,15 +1,11 @@
 """Asks one long-lived `git cat-file` about objects, since starting git costs more than most answers."""
 
 import subprocess
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
 from typing import IO, NamedTuple
 
 from app.proof.git import Git, GitFailed
-
-# With `--buffer` git reads every question before it answers one, so neither pipe can block the other.
-_QUESTIONS_AT_ONCE = 1000
 
 
 class Header(NamedTuple):
@@ -20,26 +16,27 @@ class Header(NamedTuple):
 
 class Objects:
     def __init__(self, git: Git) -> None:
+        # With `--buffer` git reads every question before it answers one, so neither pipe blocks the other.
         self._process = git.start("cat-file", "--batch-command", "--buffer", errors=subprocess.DEVNULL)
 
     def close(self) -> None:
         with suppress(BrokenPipeError), self._process:
             self._process.kill()
 
-    def describe(self, names: Iterable[str]) -> Iterator[Header | None]:
+    def describe(self, names: Sequence[str]) -> list[Header | None]:
         """None for a name that is missing or ambiguous."""
-        waiting = iter(names)
-        while batch := list(islice(waiting, _QUESTIONS_AT_ONCE)):
-            answers = self._ask("".join(f"info {name}\n" for name in batch))
-            yield from [read_header(answers.readline()) for _ in batch]
+        answers = self._ask("".join(f"info {name}\n" for name in names)) if names else None
+        return [read_header(answers.readline()) for _ in names] if answers else []
 
-    def read(self, blob: str) -> bytes:
-        answers = self._ask(f"contents {blob}\n")
-        if header := read_header(answers.readline()):
-            content = answers.read(header.size)
-            if answers.read(1):
-                return content
-        raise GitFailed(f"The file {blob} cannot be read.")
+    def read(self, blobs: Sequence[str]) -> Iterator[bytes]:
+        """Take every answer before asking anything else."""
+        answers = self._ask("".join(f"contents {blob}\n" for blob in blobs))
+        for blob in blobs:
+            header = read_header(answers.readline())
+            content = answers.read(header.size) if header else b""
+            if not header or not answers.read(1):
+                raise GitFailed(f"The file {blob} cannot be read.")
+            yield content
 
     def _ask(self, questions: str) -> IO[bytes]:
         assert self._process.stdin and self._process.stdout

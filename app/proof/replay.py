@@ -41,7 +41,7 @@ def may_match(store: Store, landing: Span, target: Span) -> bool:
 
 
 def replay_group(store: Store, landing: Span, targets: Sequence[Span]) -> list[Span]:
-    """Undoes the targets in turn. Gives those that changed the tree if the result is the landing's, else none."""
+    """Undoes the targets in turn. If that gives the landing's tree, returns those that changed it."""
     _check_size(store, [landing, *targets])
     deadline = time.monotonic() + MOST_SECONDS
     tree, after = _trees(store, landing)
@@ -71,7 +71,7 @@ def apply(store: Store, change: Span, tree: str, deadline: float | None = None) 
     deadline = deadline or time.monotonic() + MOST_SECONDS
     with suppress(GitFailed):
         return _merge(store, ours, theirs, deadline)
-    # Git lacks a file. Those that both sides changed usually do; following a move takes all that came and went.
+    # Git lacks a file. Mostly one that both sides changed, but following a move takes all that came and went.
     wanted, since = store.changes(change), store.changes((base, ours))
     shared = [*wanted.values(), *(since[path] for path in since.keys() & wanted.keys())]
     moved = [record for record in since.values() if record[-1] in "AD"]

@@ -1,7 +1,6 @@
 """Reads commits, changed files and their lines from a repository that may lack some of its files."""
 
 from collections.abc import Collection, Iterable
-from functools import lru_cache
 from typing import NamedTuple
 
 from app.core.edits import Edit, edit_between
@@ -13,6 +12,7 @@ MOST_FILES = 50_000
 TOO_MANY_FILES = f"it takes more than {MOST_FILES:,} files to replay"
 MISSING_FILE = "a file that the replay needs is missing"
 _LARGEST_TEXT = 8 * 2**20
+_MOST_LINES_KEPT = 300_000
 _ABSENT, _SUBMODULE = "000000", "160000"
 _OPPOSITE = {"A": "D", "D": "A"}
 _LAST_SECOND = 253_402_300_799
@@ -63,8 +63,8 @@ class Store:
         self._changes: dict[Span, Changes] = {}
         self._sizes: dict[str, int | None] = {}
         self._objects = Objects(git)
-        self._read = lru_cache(maxsize=8)(self._objects.read)
-        self.edit = lru_cache(maxsize=2048)(self._edit)
+        self._edits: dict[str, Edit] = {}
+        self._lines_kept = 0
 
     def close(self) -> None:
         self._objects.close()
@@ -88,7 +88,7 @@ class Store:
     def held_commits(self, ids: Iterable[str]) -> dict[str, str]:
         """The full id of each whole or abbreviated one that names exactly one commit here."""
         asked = list(ids)
-        answers = self._objects.describe(f"{commit}^{{commit}}" for commit in asked)
+        answers = self._objects.describe([f"{commit}^{{commit}}" for commit in asked])
         return {name: said.id for name, said in zip(asked, answers, strict=True) if said}
 
     def obtain_commits(self, ids: Collection[str]) -> set[str]:
@@ -110,7 +110,7 @@ class Store:
     def files_at(self, commit: str, paths: Iterable[str]) -> dict[str, str]:
         """The id of each of these files that the commit has and that is held."""
         asked = [path for path in paths if path.isprintable() and not path.startswith(("./", "../"))]
-        answers = self._objects.describe(f"{commit}:{path}" for path in asked)
+        answers = self._objects.describe([f"{commit}:{path}" for path in asked])
         return {path: said.id for path, said in zip(asked, answers, strict=True) if said}
 
     def is_ancestor(self, older: str, newer: str) -> bool:
@@ -152,30 +152,28 @@ class Store:
         if len(changes) > MOST_FILES:
             raise CannotProve(TOO_MANY_FILES)
         self.load_blobs(changes.values())
-        return {path: self.edit(record) for path, record in changes.items()}
+        self._load_edits(changes.values())
+        return {path: self._edits[record] for path, record in changes.items()}
 
-    def _edit(self, record: str) -> Edit:
-        """A change with no lines (binary, empty, missing, reordered) is one id giving way to another."""
-        old_mode, new_mode, old, new, _ = record[1:].split()
-        edit: dict[bytes, int] = {}
-        if old != new:
-            before, after = self._text(old_mode, old), self._text(new_mode, new)
-            if before is not None and after is not None:
-                edit = edit_between(before, after)
-            if not edit:
-                sides = ((old_mode, old, -1), (new_mode, new, 1))
-                edit = {b"\0" + blob.encode(): count for mode, blob, count in sides if mode != _ABSENT}
-        if old_mode != new_mode and _ABSENT not in (old_mode, new_mode):
-            edit |= {b"\0" + old_mode.encode(): -1, b"\0" + new_mode.encode(): 1}
-        return edit
+    def edit(self, record: str) -> Edit:
+        """The edit of one file whose blobs are loaded."""
+        self._load_edits([record])
+        return self._edits[record]
 
-    def _text(self, mode: str, blob: str) -> bytes | None:
-        if mode == _ABSENT:
-            return b""
-        if mode == _SUBMODULE or (length := self._sizes[blob]) is None or length > _LARGEST_TEXT:
-            return None
-        content = self._read(blob)
-        return None if b"\0" in content[:8000] else content
+    def _load_edits(self, records: Iterable[str]) -> None:
+        if self._lines_kept > _MOST_LINES_KEPT:
+            self._edits, self._lines_kept = {}, 0
+        wanted = {record: _blobs(record) for record in records if record not in self._edits}
+        readable = {record: blobs for record, blobs in wanted.items() if all(map(self._is_readable, blobs))}
+        contents = self._objects.read([blob for blobs in readable.values() for blob in blobs])
+        for record in wanted:
+            edit = _edit(record, {blob: next(contents) for blob in readable.get(record, ())})
+            self._edits[record] = edit
+            self._lines_kept += len(edit)
+
+    def _is_readable(self, blob: str) -> bool:
+        length = self._sizes[blob]
+        return length is not None and length <= _LARGEST_TEXT
 
     def _measure(self, ids: Collection[str]) -> list[str]:
         """Gives those that are not held."""
@@ -208,6 +206,20 @@ def mirrored(changes: Changes) -> Changes:
         old_mode, new_mode, old, new, status = record[1:].split()
         mirror[path] = f":{new_mode} {old_mode} {new} {old} {_OPPOSITE.get(status, status)}"
     return mirror
+
+
+def _edit(record: str, contents: dict[str, bytes]) -> Edit:
+    """A change with no lines (binary, empty, missing, reordered) is one id giving way to another."""
+    old_mode, new_mode, old, new, _ = record[1:].split()
+    sides = [side for side in ((old_mode, old, -1), (new_mode, new, 1)) if side[0] != _ABSENT]
+    edit: dict[bytes, int] = {}
+    if all(blob in contents and b"\0" not in contents[blob][:8000] for _, blob, _ in sides):
+        edit = edit_between(contents.get(old, b""), contents.get(new, b""))
+    if old != new and not edit:
+        edit = {b"\0" + blob.encode(): count for _, blob, count in sides}
+    if old_mode != new_mode and len(sides) == 2:
+        edit |= {b"\0" + mode.encode(): count for mode, _, count in sides}
+    return edit
 
 
 def _blobs(record: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Finds the landings that a landing's references name."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -23,6 +24,8 @@ RECENT = 1000
 """How many landings back a target is looked for when no commit id or pull request leads to it."""
 
 _MOST_NAMESAKES = 20
+# Titles are indexed by their first letters, since one may be cut short or have gained a number.
+_TITLE_KEY = 4
 
 Choice = tuple[Reference, list[Landing]]
 """A reference and what it may mean, newest first. Only a title can mean more than one landing."""
@@ -34,7 +37,7 @@ class Targets:
         self._store = history.store
         self._counts_other_branches = counts_other_branches
         self._full_ids: dict[str, str | None] = {}
-        self._by_title: dict[str, list[tuple[Landing, list[int]]]] = defaultdict(list)
+        self._by_title: dict[str, list[tuple[str, Landing]]] = defaultdict(list)
         self._by_number: dict[int, list[Landing]] = defaultdict(list)
         self._indexed = 0
         self._elsewhere: dict[int, Landing | None] = {}
@@ -43,11 +46,7 @@ class Targets:
         is_ours = self._history.is_ours
         if landing.opened:
             return []
-        # What a rebase lands are the pull request's original commits.
-        several = len(landing.commits) > 1
-        found = [
-            said for each in landing.commits for said in read_commit(each.message, is_ours, inner=several)
-        ]
+        found = [said for commit in landing.commits for said in read_commit(commit.message, is_ours)]
         inner = list(landing.merged)
         for pull in landing.pulls:
             found += read_pull(pull.title, pull.body, pull.head_ref, is_ours)
@@ -56,25 +55,27 @@ class Targets:
 
     def prepare(self, statements: Iterable[Statement]) -> None:
         """Looks up all the commit ids at once."""
-        references = (reference for statement in statements for reference in statement.references)
+        references = [reference for statement in statements for reference in statement]
         names = {each.value for each in references if each.names is Names.COMMIT} - self._full_ids.keys()
         held = self._store.held_commits(names)
         self._full_ids |= {name: held.get(name) for name in names}
         self._history.reach(held.values())
+        if references:
+            self._index()
 
     def named_by(self, landing: Landing, statements: list[Statement]) -> list[Choice]:
         choices: list[Choice] = []
         weaker: list[Reference] = []
         for statement in statements:
             settled = False
-            for reference in statement.references:
+            for reference in statement:
                 if reference.by_tool and reference.names is not Names.TITLE:
                     found = self._resolve(landing, reference)
                     settled |= bool(found)
                     choices += [(reference, [each]) for each in found if each is not landing]
             weaker += [
                 reference
-                for reference in statement.references
+                for reference in statement
                 if (not settled if reference.names is Names.TITLE else not reference.by_tool)
             ]
         settled = bool(choices)
@@ -172,30 +173,29 @@ class Targets:
                     return [found]
         self._index()
         found_all = [each for each in self._by_number.get(number, ()) if self._in_reach(each, landing)]
-        # The same pull request can land twice, the second time changing nothing.
-        return [each for each in found_all if self._store.changes(each.span)][:1]
+        # A later subject may end in the same number, as in "revert: round prices (#12)".
+        return found_all[-1:]
 
     def _titled(self, landing: Landing, reference: Reference) -> list[Landing]:
         self._index()
         title, numbers = (reference.value, []) if reference.cut_short else split_numbers(reference.value)
         if reference.cut_short:
-            title = title.rstrip("0123456789").removesuffix("#").removesuffix("(").rstrip() or title
-            entries = [
-                each for key, found in self._by_title.items() if key.startswith(title) for each in found
-            ]
-        else:
-            entries = self._by_title.get(title, [])
+            title = re.sub(r" \((#[0-9]*)?$", "", title)
         own = [
             text for commit in (*landing.merged, *landing.commits[:-1]) for text in titles_of(commit.message)
         ]
-        if reference.inner and (reference.value in own or f"* {reference.value}\n" in landing.tip.message):
+        if reference.value in own or f"* {reference.value}\n" in landing.tip.message:
             return []
-        found = {
-            each
-            for each, its_numbers in entries
-            if self._in_reach(each, landing)
-            and (not numbers or not its_numbers or {*numbers} & {*its_numbers})
-        }
+        found = set()
+        # A title shorter than the key is followed there by the start of its number.
+        for key in {title[:_TITLE_KEY], f"{title} (#"[:_TITLE_KEY]}:
+            for text, each in self._by_title.get(key, ()):
+                if text.startswith(title) and self._in_reach(each, landing):
+                    its_title, its_numbers = split_numbers(text)
+                    its_numbers += _numbers(each)
+                    same_pull = not numbers or not its_numbers or set(numbers) & set(its_numbers)
+                    if same_pull and (reference.cut_short or its_title == title):
+                        found.add(each)
         if self._history.pulls is not None:
             for pull in self._history.pulls.titled(title):
                 fits = pull.title.startswith(title) if reference.cut_short else pull.title.strip() == title
@@ -213,14 +213,11 @@ class Targets:
 
     def _index(self) -> None:
         for each in self._history.landings[self._indexed :]:
-            number = own_number(each.subject)
-            its_numbers = [pull.number for pull in each.pulls] or ([] if number is None else [number])
-            for own in its_numbers:
-                self._by_number[own].append(each)
+            for number in _numbers(each):
+                self._by_number[number].append(each)
             for commit in (*each.commits, *(() if each.opened else each.merged)):
                 for text in titles_of(commit.message):
-                    title, numbers = split_numbers(text)
-                    self._by_title[title].append((each, numbers + its_numbers))
+                    self._by_title[text[:_TITLE_KEY]].append((text, each))
         self._indexed = len(self._history.landings)
 
     def _inside_pushed_merge(self, choice: Choice) -> Iterator[Choice]:
@@ -244,6 +241,11 @@ class Targets:
             and first.tip.id not in self._history.holding
             and same_change(self._store, first.span, landing.span)
         ]
+
+
+def _numbers(landing: Landing) -> list[int]:
+    number = own_number(landing.subject)
+    return [pull.number for pull in landing.pulls] or ([] if number is None else [number])
 
 
 def _holds(landing: Landing, commit: str) -> bool:

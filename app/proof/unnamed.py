@@ -15,9 +15,16 @@ from app.proof.targets import RECENT
 # These bound the files that are read for one landing.
 _MOST_LOOKALIKES = 20
 _MOST_PATHS = 12
-_MOST_VERSIONS = 25
+_MOST_VERSIONS = 15
+_NEARBY = 100
 
 _depth = attrgetter("depth")
+
+
+def searched(history: History, landings: Sequence[Landing]) -> list[Landing]:
+    """These landings, given oldest first, and the recent ones before them. Newest first."""
+    stretch = history.landings[landings[-1].depth : landings[0].depth + 1 + RECENT]
+    return [each for each in stretch if not each.opened]
 
 
 class Unnamed:
@@ -25,11 +32,7 @@ class Unnamed:
 
     def __init__(self, history: History, landings: Sequence[Landing]) -> None:
         self._store = store = history.store
-        oldest = max(landings, key=lambda landing: landing.depth)
-        newest = min(landing.depth for landing in landings)
-        known = [each for each in history.landings[newest : oldest.depth + 1 + RECENT] if not each.opened]
-        store.load_changes(each.span for each in known)
-        self._changes = {each: store.changes(each.span) for each in known}
+        self._changes = {each: store.changes(each.span) for each in searched(history, landings)}
         self._by_paths: dict[tuple[str, ...], list[Landing]] = defaultdict(list)
         self._by_path: dict[str, list[Landing]] = defaultdict(list)
         for landing, changes in self._changes.items():
@@ -38,8 +41,12 @@ class Unnamed:
                 self._by_path[path].append(landing)
         self._lookalikes = {each: self._find_lookalikes(each) for each in landings if self._changes.get(each)}
         # One file is enough to rule out nearly every lookalike, so the others are not fetched.
-        compared = {each for one, (_, others) in self._lookalikes.items() if others for each in (one, *others)}
-        self._probes = {each: self._changes[each][min(self._changes[each], key=_is_generated)] for each in compared}
+        compared = {
+            each for one, (_, others) in self._lookalikes.items() if others for each in (one, *others)
+        }
+        self._probes = {
+            each: self._changes[each][min(self._changes[each], key=_is_generated)] for each in compared
+        }
         store.load_blobs(self._probes.values())
         self._growth = {each: store.growth(record) for each, record in self._probes.items()}
 
@@ -48,7 +55,11 @@ class Unnamed:
         store = self._store
         mirror, others = self._lookalikes[landing]
         growth = self._growth.get(landing)
-        for other in [] if growth is None else [each for each in others if self._growth[each] == -growth]:
+        others = [] if growth is None else [each for each in others if self._growth[each] == -growth]
+        if growth == 0:
+            # Size tells nothing here, and version bumps alone would have every manifest read.
+            others = [each for each in others if each.depth - landing.depth <= _NEARBY]
+        for other in others:
             if self._opposite(self._probes[landing], self._probes[other]):
                 ours, theirs = (self._changes[each].values() for each in (landing, other))
                 store.load_blobs([*ours, *theirs])
