@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 import sqlalchemy as sa
 
+from app.db import sqlite_values
 from app.db.sql import as_json
 from app.settings import Settings
 
@@ -37,6 +38,7 @@ def create_engine(settings: Settings) -> sa.Engine:
         file.touch(mode=0o600)
     engine = sa.create_engine(url, connect_args={"isolation_level": None, "timeout": 5}, **_POOL, **common)
     sa.event.listen(engine, "connect", _set_up_sqlite)
+    sqlite_values.speed_up(engine.dialect)
     return engine
 
 

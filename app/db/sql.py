@@ -1,8 +1,6 @@
 """Statements that each database spells in its own way: long lists of values, and bulk writes."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from datetime import UTC, datetime
-from functools import cache
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from operator import itemgetter
 from typing import Any
 
@@ -11,22 +9,44 @@ import sqlalchemy as sa
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
-from sqlmodel.sql.sqltypes import UTCDateTime
 
-Row = Mapping[str, Any]
+Row = Mapping[str, Any] | msgspec.Struct
+Parameter = sa.BindParameter[Any]
 
 
 def as_json(value: object) -> str:
     return msgspec.json.encode(value).decode()
 
 
+class _List(sa.TypeDecorator[Iterable[Any]]):
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Iterable[Any] | None, dialect: sa.Dialect) -> str:
+        return as_json(list(value or ()))
+
+
+def given(name: str) -> Parameter:
+    """A list for `among` or `matching` that comes later, as in `tx.rows(statement, name=values)`.
+
+    Building a statement costs several times as much as running it, so busy paths build theirs once.
+    """
+    return sa.bindparam(name, type_=_List)
+
+
+def _listed(values: Iterable[Any] | Parameter) -> Parameter:
+    return values if isinstance(values, sa.BindParameter) else sa.bindparam(None, list(values), type_=_List)
+
+
 class _Among(FunctionElement[bool]):
     inherit_cache = True
 
 
-def among(column: sa.ColumnElement[Any], values: Iterable[int] | Iterable[str]) -> sa.ColumnElement[bool]:
+def among(
+    column: sa.ColumnElement[Any], values: Iterable[int] | Iterable[str] | Parameter
+) -> sa.ColumnElement[bool]:
     """`column IN values` with one parameter, so that any number of values is one small statement."""
-    return _Among(column, sa.bindparam(None, as_json(list(values)), type_=sa.Text))
+    return _Among(column, _listed(values))
 
 
 @compiles(_Among, "sqlite")
@@ -48,10 +68,10 @@ class _Pairs(FunctionElement[Any]):
 
 
 def matching(
-    first: sa.Column[Any], second: sa.Column[Any], pairs: Iterable[tuple[int, int | str]]
+    first: sa.Column[Any], second: sa.Column[Any], pairs: Iterable[tuple[int, int | str]] | Parameter
 ) -> sa.Join:
     """The columns' table, narrowed to the rows that hold one of these distinct pairs."""
-    listed = _Pairs(sa.bindparam(None, as_json(list(pairs)), type_=sa.Text)).table_valued("value")
+    listed = _Pairs(_listed(pairs)).table_valued("value")
     wanted = sa.type_coerce(listed.c.value, sa.JSON)
     values = [
         sa.cast(wanted[place].as_string(), sa.BigInteger if isinstance(column.type, sa.Integer) else sa.Text)
@@ -77,14 +97,14 @@ def write_rows(
     *,
     update: Mapping[str, str] | None = None,
 ) -> None:
-    """Insert rows that all have the same columns.
+    """Insert rows that all have the same columns: mappings, or structs whose fields are named for them.
 
     With `update`, a row whose primary key is taken sets those columns to those SQL expressions instead, and
     no key may appear twice. This skips SQLAlchemy's work on each value, which costs more than the write.
     """
     if not rows:
         return
-    columns = tuple(rows[0])
+    columns = columns_of(rows[0])
     names = ", ".join(f'"{name}"' for name in columns)
     conflict = "" if update is None else _on_conflict(table, update)
     if connection.dialect.name == "postgresql":
@@ -92,8 +112,15 @@ def write_rows(
         connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) {source}{conflict}", (as_json(rows),))
     else:
         source = f"VALUES ({', '.join('?' * len(columns))})"
-        values = list(map(_sqlite_values(table, columns), rows))
+        values_of: Any = (
+            msgspec.structs.astuple if isinstance(rows[0], msgspec.Struct) else itemgetter(*columns)
+        )
+        values = list(map(values_of, rows))
         connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) {source}{conflict}", values)
+
+
+def columns_of(row: Row) -> tuple[str, ...]:
+    return row.__struct_fields__ if isinstance(row, msgspec.Struct) else tuple(row)
 
 
 def replacing(columns: Collection[str]) -> dict[str, str]:
@@ -105,23 +132,3 @@ def _on_conflict(table: sa.Table, update: Mapping[str, str]) -> str:
     changes = ", ".join(f'"{name}" = {value}' for name, value in update.items() if name not in keys)
     target = ", ".join(f'"{name}"' for name in keys)
     return f" ON CONFLICT ({target}) DO " + (f"UPDATE SET {changes}" if changes else "NOTHING")
-
-
-@cache
-def _sqlite_values(table: sa.Table, columns: tuple[str, ...]) -> Callable[[Row], tuple[Any, ...]]:
-    values_of = itemgetter(*columns)
-    times = [place for place, name in enumerate(columns) if isinstance(table.c[name].type, UTCDateTime)]
-
-    def with_times(row: Row) -> tuple[Any, ...]:
-        values = list(values_of(row))
-        for place in times:
-            if (time := values[place]) is not None:
-                values[place] = _sqlite_time(time)
-        return tuple(values)
-
-    return with_times if times else values_of
-
-
-def _sqlite_time(time: datetime) -> str:
-    """As SQLAlchemy stores it."""
-    return time.astimezone(UTC).isoformat(" ", "microseconds")[:26]

@@ -13,7 +13,7 @@ from sqlmodel import Session
 from app.core.errors import Unavailable
 from app.core.jobs import Kind
 from app.db import engines
-from app.db.sql import Row, replacing, write_rows
+from app.db.sql import Row, columns_of, replacing, write_rows
 from app.db.tables.work import work
 from app.db.vault import Vault
 from app.settings import Settings
@@ -23,6 +23,7 @@ _REQUEST_AGAIN = {
     "requested_at": _EARLIER.format("requested_at"),
     "due_at": f"CASE WHEN work.attempts > 0 THEN work.due_at ELSE {_EARLIER.format('due_at')} END",
 }
+_LOCK_IN_TURN = sa.text("SELECT pg_advisory_xact_lock(:kind, id) FROM unnest(CAST(:ids AS integer[])) AS id")
 
 
 class Lock(IntEnum):
@@ -52,19 +53,20 @@ class Tx(Session):
     def now(self) -> datetime:
         return datetime.now(UTC)
 
-    def run(self, statement: sa.Executable) -> sa.CursorResult[Any]:
+    def run(self, statement: sa.Executable, /, **values: object) -> sa.CursorResult[Any]:
+        """`values` are for the statement's named parameters."""
         self.flush()
-        return self._plain.execute(statement)
+        return self._plain.execute(statement, values)
 
-    def rows(self, statement: sa.Executable) -> Sequence[Any]:
-        return self.run(statement).all()
+    def rows(self, statement: sa.Executable, /, **values: object) -> Sequence[Any]:
+        return self.run(statement, **values).all()
 
-    def row(self, statement: sa.Executable) -> Any:
+    def row(self, statement: sa.Executable, /, **values: object) -> Any:
         """The first row, or None."""
-        return self.run(statement).first()
+        return self.run(statement, **values).first()
 
-    def column(self, statement: sa.Executable) -> Sequence[Any]:
-        return self.run(statement).scalars().all()
+    def column(self, statement: sa.Executable, /, **values: object) -> Sequence[Any]:
+        return self.run(statement, **values).scalars().all()
 
     def insert(self, table: sa.Table, rows: Sequence[Row], update: Mapping[str, str] | None = None) -> None:
         self.flush()
@@ -72,16 +74,15 @@ class Tx(Session):
 
     def upsert(self, table: sa.Table, rows: Sequence[Row]) -> None:
         if rows:
-            self.insert(table, rows, replacing(rows[0]))
+            self.insert(table, rows, replacing(columns_of(rows[0])))
 
     def lock(self, kind: Lock, ids: Iterable[int]) -> None:
         """Hold these until the commit. SQLite has one writer, which holds everything."""
         if self._plain.dialect.name == "sqlite":
             return
-        for id_ in sorted({id_ % 2**31 for id_ in ids}):
-            if (kind, id_) not in self._locks:
-                self.run(sa.select(sa.func.pg_advisory_xact_lock(int(kind), id_)))
-                self._locks.add((kind, id_))
+        if new := {(kind, id_ % 2**31) for id_ in ids} - self._locks:
+            self.run(_LOCK_IN_TURN, kind=int(kind), ids=sorted(id_ for _, id_ in new))
+            self._locks |= new
 
     def lock_workspace(self, workspace_id: int) -> None:
         """Take this before writing anything that the workspace's labels follow from."""

@@ -17,6 +17,11 @@ from app.labels.affected import runs_on_pulls, views_of
 from app.labels.relabel import Place, places_of, read_verdict, relabel
 from app.labels.runs import StoredRun, runs_by_id
 
+_HOSTS = sa.select(agents).where(
+    agents.c.workspace_id == sa.bindparam("workspace"),
+    agents.c.hosted | (agents.c.id == sa.bindparam("also")),
+)
+
 
 def adopt(tx: Tx, workspace_id: int, places: Collection[Place], also_for: int | None = None) -> None:
     """Give each of these pull requests the hosted runs that it should have, and no others.
@@ -25,8 +30,7 @@ def adopt(tx: Tx, workspace_id: int, places: Collection[Place], also_for: int | 
     """
     if not places:
         return
-    hosted = agents.c.hosted | (agents.c.id == also_for) if also_for else agents.c.hosted
-    if not (hosts := tx.rows(sa.select(agents).where(agents.c.workspace_id == workspace_id, hosted))):
+    if not (hosts := tx.rows(_HOSTS, workspace=workspace_id, also=also_for)):
         return
     candidates = {
         f"github-{place[0]}-{place[1]}-{agent.id}": (agent, place, pull, matches)

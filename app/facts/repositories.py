@@ -10,13 +10,15 @@ from sqlmodel import col, select
 from app.core.github import Repository
 from app.core.jobs import Kind
 from app.core.resolving import LAST_SECOND
-from app.db.sql import among
+from app.db.sql import among, given
 from app.db.tables.github import KnownRepository, Pick, RepositoryName, picks, pulls, repository_names
 from app.db.transactions import Lock, Tx
 from app.facts.picks import PickState, stop_following
 from app.facts.settling import settle_pulls
 from app.labels.affected import windows_in
 from app.labels.relabel import Place
+
+_FOLLOWING = sa.select(picks.c.workspace_id, picks.c.view_id).where(among(picks.c.view_id, given("ids")))
 
 
 def lock_repositories(tx: Tx, repository_ids: Collection[int]) -> dict[int, set[int]]:
@@ -26,11 +28,19 @@ def lock_repositories(tx: Tx, repository_ids: Collection[int]) -> dict[int, set[
     """
     tx.lock(Lock.REPOSITORY, repository_ids)
     followers: dict[int, set[int]] = defaultdict(set)
-    following = sa.select(picks.c.workspace_id, picks.c.view_id).where(among(picks.c.view_id, repository_ids))
-    for workspace_id, repository_id in tx.rows(following):
+    for workspace_id, repository_id in tx.rows(_FOLLOWING, ids=repository_ids):
         followers[workspace_id].add(repository_id)
     tx.lock(Lock.WORKSPACE, followers)
     return followers
+
+
+class NotFollowed(Exception):
+    """No workspace follows the repository any more, so nothing more of it is kept."""
+
+
+def lock_followed(tx: Tx, repository_id: int) -> None:
+    if not lock_repositories(tx, [repository_id]):
+        raise NotFollowed
 
 
 def settle_everywhere(tx: Tx, places: Collection[Place]) -> None:
@@ -43,7 +53,7 @@ def settle_everywhere(tx: Tx, places: Collection[Place]) -> None:
 def see_repository(tx: Tx, seen: Repository, installation_id: int, at: datetime) -> KnownRepository:
     """Store what GitHub said of a repository at that time, picked or not. An older word changes nothing."""
     lock_repositories(tx, [seen.id])
-    known = tx.get(KnownRepository, seen.id) or KnownRepository(id=seen.id, full_name=seen.full_name)
+    known = tx.get(KnownRepository, seen.id) or KnownRepository(id=seen.id, installation_id=installation_id, full_name=seen.full_name)
     mine = select(RepositoryName).where(RepositoryName.repository_id == seen.id)
     current = tx.exec(mine.order_by(col(RepositoryName.id).desc())).first()
     if current and at < current.seen_at:
@@ -106,7 +116,7 @@ def finish_sync(
     known = tx.get_one(KnownRepository, repository_id)
     watched_until = known.watched_until
     known.synced_at, known.watched_until = tx.now, max(began_at, watched_until or began_at)
-    if known.read_from is None:
+    if known.read_from is None or read_from < known.read_from:
         known.read_from = read_from
         relabel_later(tx, [repository_id])
     here = pulls.c.repository_id == repository_id

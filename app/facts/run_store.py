@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 
-from msgspec import structs
-
 from app.core.keys import RecordKey
 from app.db.sql import among
 from app.db.tables.runs import key_types, outcomes, run_keys, run_texts, runs
@@ -25,7 +23,7 @@ def save(tx: Tx, workspace_id: int, batch: Sequence[StoredRun]) -> set[int]:
     numbers = take_numbers(tx, workspace_id, workspaces.c.last_run, len(new)) if new else range(0)
     for run, number in zip(new, numbers, strict=True):
         run.number = number
-    tx.upsert(runs, [structs.asdict(run) for run in batch])
+    tx.upsert(runs, batch)
     return set(numbers)
 
 

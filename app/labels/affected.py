@@ -63,7 +63,7 @@ def names_of(tx: Tx, repository_ids: Collection[int]) -> dict[int, set[str]]:
 
 def views_of(tx: Tx, workspace_id: int, repository_ids: Collection[int]) -> dict[int, int]:
     """The picked among these repositories, by the id under which this workspace reads them."""
-    return {view_id: id_ for view_id, id_ in tx.rows(_VIEWS, workspace=workspace_id, ids=repository_ids)}
+    return dict(tx.rows(_VIEWS, workspace=workspace_id, ids=repository_ids))
 
 
 def windows_in(tx: Tx, workspace_id: int) -> list[timedelta]:

@@ -1,6 +1,7 @@
 """The change feed. Its numbers are taken under the workspace's lock, so a reader's cursor skips nothing."""
 
 from collections.abc import Collection, Sequence
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -54,9 +55,14 @@ def changes_after(workspace_id: int, position: int) -> sa.Select[Any]:
 
 def take_numbers(tx: Tx, workspace_id: int, counter: sa.Column[int], count: int) -> range:
     """The next numbers of the workspace's range."""
-    mine = workspaces.update().where(workspaces.c.id == workspace_id)
-    last = tx.run(mine.values({counter: counter + count}).returning(counter)).scalar_one()
+    last = tx.run(_advance(counter), workspace=workspace_id, by=count).scalar_one()
     return run_numbers(workspace_id)[last - count + 1 : last + 1]
+
+
+@cache
+def _advance(counter: sa.Column[int]) -> sa.Executable:
+    mine = workspaces.update().where(workspaces.c.id == sa.bindparam("workspace"))
+    return mine.values({counter: counter + sa.bindparam("by")}).returning(counter)
 
 
 def _append(tx: Tx, workspace_id: int, rows: list[dict[str, Any]]) -> None:

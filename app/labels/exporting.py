@@ -12,10 +12,13 @@ from app.db.tables.runs import runs
 from app.db.transactions import Tx
 from app.labels.runs import StoredRun
 
+_ENABLED = sa.select(exports.c.id).where(
+    exports.c.workspace_id == sa.bindparam("workspace"), exports.c.enabled
+)
+
 
 def wake_exports(tx: Tx, workspace_id: int) -> None:
-    mine = sa.select(exports.c.id).where(exports.c.workspace_id == workspace_id, exports.c.enabled)
-    for export_id in tx.column(mine):
+    for export_id in tx.column(_ENABLED, workspace=workspace_id):
         tx.enqueue(Kind.EXPORT, export_id, workspace_id=workspace_id)
 
 
@@ -27,9 +30,10 @@ def ask_for_scores(tx: Tx, export_id: int, run_ids: Collection[str]) -> None:
 
 def notice_new_traces(tx: Tx, workspace_id: int, batch: Sequence[StoredRun]) -> None:
     """Call before stored runs are rewritten. One that gains a trace needs a score, even with no new label."""
-    traced = {run.number: run.trace_id for run in batch if run.trace_id}
+    if not (traced := {run.number: run.trace_id for run in batch if run.trace_id}):
+        return
     scoring = (exports.c.workspace_id == workspace_id) & (exports.c.kind != ExportKind.WEBHOOK)
-    if not traced or not (export_ids := tx.column(sa.select(exports.c.id).where(scoring))):
+    if not (export_ids := tx.column(sa.select(exports.c.id).where(scoring))):
         return
     stored = tx.rows(sa.select(runs.c.number, runs.c.id, runs.c.trace_id).where(among(runs.c.number, traced)))
     if run_ids := [row.id for row in stored if row.trace_id != traced[row.number]]:

@@ -10,7 +10,7 @@ from app.core.facts import RunFacts
 from app.core.keys import GITHUB_TYPES, split_github_key
 from app.core.ledger import GitHubFacts, Holder, Ledger, PullFacts, RevertFacts, RevertStatus, Ruling
 from app.core.resolving import holder_of
-from app.db.sql import among, matching
+from app.db.sql import among, given, matching
 from app.db.tables.github import (
     picks,
     pulls,
@@ -33,8 +33,29 @@ _PULLS = sa.select(
     pulls.c.landed_at,
     pulls.c.unproved == 0,
 )
-_PICKED = sa.select(repositories, picks.c.repository_id, picks.c.hidden_at).join_from(
-    picks, repositories, repositories.c.id == picks.c.view_id
+_NUMBERED, _FROM_BRANCHES = (
+    _PULLS.select_from(matching(pulls.c.repository_id, column, given("pairs")))
+    for column in (pulls.c.number, pulls.c.branch)
+)
+_OF_PULLS, _OF_COMMITS = (
+    sa.select(reverts).select_from(matching(reverts.c.repository_id, column, given("pairs")))
+    for column in (reverts.c.target_number, reverts.c.target_commit)
+)
+_ASKED = sa.select(wanted.c.repository_id, wanted.c.what, wanted.c.looked_up).select_from(
+    matching(wanted.c.repository_id, wanted.c.what, given("pairs"))
+)
+_HELD = (
+    sa.select(*repository_names.c["name", "learned_at", "repository_id", "since", "repository_created_at"])
+    .where(among(repository_names.c.name, given("names")))
+    .order_by(repository_names.c.since, repository_names.c.id)
+)
+_PICKED = (
+    sa.select(
+        *picks.c["view_id", "hidden_at", "repository_id"],
+        *repositories.c["full_name", "default_branch", "watched_until", "read_from", "unreadable"],
+    )
+    .join_from(picks, repositories, repositories.c.id == picks.c.view_id)
+    .where(picks.c.workspace_id == sa.bindparam("workspace"), among(picks.c.repository_id, given("ids")))
 )
 
 Views = dict[int, Ledger]
@@ -65,36 +86,22 @@ def load_github(tx: Tx, workspace_id: int, batch: Sequence[RunFacts]) -> GitHubF
     _add_reverts(tx, workspace_id, views)
     asked = [(view_id, f"#{number}") for view_id, number in numbers if number not in views[view_id].pulls]
     if asked := asked + [(view_id, f":{branch}") for view_id, branch in branches]:
-        done = sa.select(wanted).select_from(matching(wanted.c.repository_id, wanted.c.what, asked))
-        for row in tx.rows(done.where(wanted.c.looked_up)):
-            views[row.repository_id].looked_up.add(row.what)
+        for view_id, what, looked_up in tx.rows(_ASKED, pairs=asked):
+            if looked_up:
+                views[view_id].looked_up.add(what)
     return github
 
 
 def _repositories(tx: Tx, workspace_id: int, names: set[str], hosts: set[int]) -> tuple[GitHubFacts, Views]:
-    held = tx.rows(
-        sa.select(repository_names)
-        .where(among(repository_names.c.name, names))
-        .order_by(repository_names.c.since, repository_names.c.id)
-    )
+    held = [(name, learned_at, Holder(*rest)) for name, learned_at, *rest in tx.rows(_HELD, names=names)]
     github, views, hidden_at = GitHubFacts(), {}, {}
-    if ids := hosts | {row.repository_id for row in held}:
-        for row in tx.rows(
-            _PICKED.where(picks.c.workspace_id == workspace_id, among(picks.c.repository_id, ids))
-        ):
-            hidden_at[row.repository_id] = row.hidden_at
-            views[row.id] = github.ledgers[row.repository_id] = Ledger(
-                row.repository_id,
-                row.full_name,
-                row.default_branch,
-                row.watched_until,
-                row.read_from,
-                row.unreadable,
-            )
-    for row in held:
-        if (hidden := hidden_at.get(row.repository_id)) is None or row.learned_at <= hidden:
-            holder = Holder(row.repository_id, row.since, row.repository_created_at)
-            github.holders.setdefault(row.name, []).append(holder)
+    if ids := hosts | {holder.repository_id for _, _, holder in held}:
+        for view_id, hidden, repository_id, *rest in tx.rows(_PICKED, workspace=workspace_id, ids=ids):
+            hidden_at[repository_id] = hidden
+            views[view_id] = github.ledgers[repository_id] = Ledger(repository_id, *rest)
+    for name, learned_at, holder in held:
+        if (hidden := hidden_at.get(holder.repository_id)) is None or learned_at <= hidden:
+            github.holders.setdefault(name, []).append(holder)
     return github, views
 
 
@@ -103,7 +110,7 @@ def _add_pulls(
 ) -> set[tuple[int, str]]:
     """Add the pull requests named, and all that could carry them. Returns the branches that were read."""
     read: set[tuple[int, str]] = set()
-    found = _pulls_matching(tx, views, pulls.c.number, numbers)
+    found = _pulls_matching(tx, views, _NUMBERED, numbers)
     while True:
         branches |= {
             (view_id, pull.base_ref.lower())
@@ -112,16 +119,16 @@ def _add_pulls(
         }
         if not (unread := branches - read):
             return read
-        found = _pulls_matching(tx, views, pulls.c.branch, unread)
+        found = _pulls_matching(tx, views, _FROM_BRANCHES, unread)
         for view_id, branch, pull in sorted(found, key=lambda row: row[2].number):
             views[view_id].from_branch.setdefault(branch, []).append(pull)
         read |= unread
 
 
 def _pulls_matching(
-    tx: Tx, views: Views, column: sa.Column[Any], pairs: Collection[tuple[int, int | str]]
+    tx: Tx, views: Views, select: sa.Executable, pairs: Collection[tuple[int, int | str]]
 ) -> list[tuple[int, str, PullFacts]]:
-    rows = tx.rows(_PULLS.select_from(matching(pulls.c.repository_id, column, pairs))) if pairs else ()
+    rows = tx.rows(select, pairs=pairs) if pairs else ()
     found = [(view_id, branch, PullFacts(*fields)) for view_id, branch, *fields in rows]
     for view_id, _, pull in found:
         views[view_id].pulls[pull.number] = pull
@@ -135,11 +142,9 @@ def _add_reverts(tx: Tx, workspace_id: int, views: Views) -> None:
         for number, pull in ledger.pulls.items()
         if pull.merged_at
     ]
-    if not merged or not (rows := _reverts_matching(tx, reverts.c.target_number, merged)):
+    if not merged or not (rows := _reverts_matching(tx, _OF_PULLS, merged)):
         return
-    reland_rows = _reverts_matching(
-        tx, reverts.c.target_commit, {(row.repository_id, row.commit) for row in rows}
-    )
+    reland_rows = _reverts_matching(tx, _OF_COMMITS, {(row.repository_id, row.commit) for row in rows})
     rulings = rulings_on(tx, workspace_id, {row.id for row in (*rows, *reland_rows)})
     relands: dict[tuple[int, str], dict[str, RevertFacts]] = defaultdict(dict)
     for row in reland_rows:
@@ -151,10 +156,9 @@ def _add_reverts(tx: Tx, workspace_id: int, views: Views) -> None:
 
 
 def _reverts_matching(
-    tx: Tx, column: sa.Column[Any], pairs: Collection[tuple[int, int | str]]
+    tx: Tx, select: sa.Executable, pairs: Collection[tuple[int, int | str]]
 ) -> Sequence[Any]:
-    listed = sa.select(reverts).select_from(matching(reverts.c.repository_id, column, pairs))
-    return sorted(tx.rows(listed), key=lambda row: (row.occurred_at, row.id))
+    return sorted(tx.rows(select, pairs=pairs), key=lambda row: (row.occurred_at, row.id))
 
 
 def _revert(row: Any, rulings: list[Ruling], relands: Sequence[RevertFacts]) -> RevertFacts:

@@ -1,6 +1,7 @@
 """The one writer of labels: load the facts, ask the core, write the difference."""
 
 from collections.abc import Collection, Sequence
+from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -12,7 +13,7 @@ from app.core.jobs import Kind
 from app.core.labels import Label, Source
 from app.core.shares import shares_of
 from app.core.traits import standing_of
-from app.db.sql import among, as_json, replacing
+from app.db.sql import among, as_json, given, replacing
 from app.db.tables.github import wanted
 from app.db.tables.judge import Stage, judgements
 from app.db.tables.labels import labels
@@ -26,6 +27,21 @@ Place = tuple[int, int]
 """A repository's id and a pull request's number."""
 
 read_verdict = msgspec.json.Decoder(Verdict).decode
+
+
+class _Row(msgspec.Struct, gc=False):
+    """A row of `labels`."""
+
+    run_number: int
+    workspace_id: int
+    agent_id: int
+    began_at: datetime
+    standing: int
+    look_again_at: datetime | None
+    verdict: str
+
+
+_STORED = sa.select(*labels.c[_Row.__struct_fields__]).where(among(labels.c.run_number, given("numbers")))
 
 
 def relabel(tx: Tx, workspace_id: int, batch: Sequence[StoredRun], new: Collection[int] = ()) -> set[Place]:
@@ -67,9 +83,8 @@ class _Writer:
 
     def __init__(self, tx: Tx, workspace_id: int, known: list[int]) -> None:
         self.tx, self.workspace_id, self.known = tx, workspace_id, known
-        stored = tx.rows(sa.select(labels).where(among(labels.c.run_number, known))) if known else ()
-        self.stored = {row[0]: row for row in stored}
-        self.labels: list[dict[str, Any]] = []
+        self.stored = {row[0]: _Row(*row) for row in tx.rows(_STORED, numbers=known)} if known else {}
+        self.labels: list[_Row] = []
         self.shares: dict[int, list[tallies.PlacedShare]] = {}
         self.changes: list[tuple[StoredRun, Label | None]] = []
         self.wanted: set[tuple[int, str]] = set()
@@ -85,17 +100,16 @@ class _Writer:
             self.to_judge.append(
                 {"run_number": run.number, "agent_id": agent.id, "stage": Stage.WAITING.value}
             )
-        row = {
-            "run_number": run.number,
-            "workspace_id": self.workspace_id,
-            "agent_id": run.agent_id,
-            "began_at": facts.began_at,
-            "standing": standing_of(label, shares[0].traits),
-            "look_again_at": decision.look_again_at,
-            "verdict": as_json(verdict),
-        }
-        stored = self.stored.get(run.number)
-        if stored and tuple(stored) == tuple(row.values()):
+        row = _Row(
+            run.number,
+            self.workspace_id,
+            run.agent_id,
+            facts.began_at,
+            standing_of(label, shares[0].traits),
+            decision.look_again_at,
+            as_json(verdict),
+        )
+        if (stored := self.stored.get(run.number)) == row:
             return
         self.labels.append(row)
         before = read_verdict(stored.verdict) if stored else None
@@ -113,7 +127,7 @@ class _Writer:
             {"repository_id": id_, "what": what, "looked_up": False} for id_, what in sorted(self.wanted)
         ]
         tx.insert(wanted, asked, update={})
-        if due := [row["look_again_at"] for row in self.labels if row["look_again_at"]]:
+        if due := [row.look_again_at for row in self.labels if row.look_again_at]:
             tx.enqueue(Kind.MATURE, at=min(due))
         tx.insert(judgements, self.to_judge, replacing(["agent_id"]))
         for agent_id in {row["agent_id"] for row in self.to_judge}:

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from app.core.facts import RetractedKey, Retraction, RunFacts, RunStatus, StateChange, Statement
 from app.core.keys import RecordKey
 from app.core.labels import Source, default_outcome
-from app.db.sql import among
+from app.db.sql import among, given
 from app.db.tables.runs import outcomes, runs
 from app.db.transactions import Tx
 from app.workspaces.agents import AgentInUse
@@ -76,21 +76,30 @@ class StoredRun(msgspec.Struct, gc=False):
 
 
 _SELECT = sa.select(*(runs.c[name] for name in StoredRun.__struct_fields__))
+_NUMBERED = _SELECT.where(among(runs.c.number, given("numbers")))
+_BY_ID = _SELECT.where(among(runs.c.id, given("ids")), runs.c.workspace_id == sa.bindparam("workspace"))
+_FOR_RUNS, _FOR_KEYS = (
+    sa.select(outcomes).where(
+        column.is_not(None),
+        among(column, given("subjects")),
+        outcomes.c.workspace_id == sa.bindparam("workspace"),
+    )
+    for column in (outcomes.c.run_id, outcomes.c.key_value)
+)
 
 
 def runs_numbered(tx: Tx, numbers: Collection[int]) -> list[StoredRun]:
-    found = tx.rows(_SELECT.where(among(runs.c.number, numbers))) if numbers else ()
-    return [StoredRun(*row) for row in found]
+    return [StoredRun(*row) for row in tx.rows(_NUMBERED, numbers=numbers)] if numbers else []
 
 
 def runs_by_id(tx: Tx, workspace_id: int, ids: Collection[str]) -> dict[str, StoredRun]:
-    found = tx.rows(_SELECT.where(among(runs.c.id, ids), runs.c.workspace_id == workspace_id))
+    found = tx.rows(_BY_ID, ids=ids, workspace=workspace_id)
     return {run.id: run for run in (StoredRun(*row) for row in found)}
 
 
 def outcomes_for_runs(tx: Tx, workspace_id: int, run_ids: Collection[str]) -> dict[str, list[Any]]:
     found: dict[str, list[Any]] = defaultdict(list)
-    for row in _outcomes(tx, workspace_id, outcomes.c.run_id, run_ids):
+    for row in _outcomes(tx, workspace_id, _FOR_RUNS, run_ids):
         found[row.run_id].append(row)
     return found
 
@@ -100,17 +109,14 @@ def outcomes_for_keys(
 ) -> dict[RecordKey, list[Any]]:
     by_index = {(record_key.type, record_key.indexed): record_key for record_key in record_keys}
     found: dict[RecordKey, list[Any]] = defaultdict(list)
-    for row in _outcomes(tx, workspace_id, outcomes.c.key_value, {value for _, value in by_index}):
+    for row in _outcomes(tx, workspace_id, _FOR_KEYS, {value for _, value in by_index}):
         if record_key := by_index.get((row.key_type, row.key_value)):
             found[record_key].append(row)
     return found
 
 
-def _outcomes(tx: Tx, workspace_id: int, column: sa.Column[str], values: Collection[str]) -> Sequence[Any]:
-    if not values:
-        return ()
-    mine = outcomes.c.workspace_id == workspace_id
-    return tx.rows(sa.select(outcomes).where(column.is_not(None), among(column, values), mine))
+def _outcomes(tx: Tx, workspace_id: int, select: sa.Executable, subjects: Collection[str]) -> Sequence[Any]:
+    return tx.rows(select, subjects=subjects, workspace=workspace_id) if subjects else ()
 
 
 def load_facts(

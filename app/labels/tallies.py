@@ -1,16 +1,15 @@
 """Keeps the counts that reports read in step with the labels, so that no report scans every run."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from datetime import date, datetime
 from functools import lru_cache
-from typing import TypeVar
 
 import sqlalchemy as sa
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from app.core.shares import Share, record_traits
-from app.db.sql import among
+from app.db.sql import among, given
 from app.db.tables.labels import cells, shares, tallies
 from app.db.transactions import Tx
 from app.labels.runs import StoredRun
@@ -22,7 +21,6 @@ Slice = tuple[str, int, str]
 """Dimension, agent and the group's name."""
 Marks = tuple[int, int, int, int]
 Voice = tuple[CellKey, Marks]
-W = TypeVar("W", CellKey, Slice)
 
 
 class PlacedShare(Struct, gc=False):
@@ -50,10 +48,37 @@ class PlacedShare(Struct, gc=False):
         return cell, (self.reported, self.estimated, self.priced, self.pull)
 
 
+class _CellRow(Struct, gc=False):
+    workspace_id: int
+    agent_id: int
+    version: str
+    repository: str
+    day: int
+    traits: int
+    count: int = 0
+    cost: int = 0
+
+
+class _TallyRow(Struct, gc=False):
+    workspace_id: int
+    dimension: str
+    agent_id: int
+    name: str
+    traits: int
+    count: int = 0
+    cost: int = 0
+
+
 _CELL = (shares.c.agent_id, shares.c.version, shares.c.repository, shares.c.day)
 MARKS = (shares.c.reported, shares.c.estimated, shares.c.priced, shares.c.pull)
-_STORED = sa.select(*(shares.c[name] for name in PlacedShare.__struct_fields__ if name != "spread"))
-_OTHERS = sa.select(shares.c.record, *_CELL, *map(sa.func.max, MARKS)).group_by(shares.c.record, *_CELL)
+_OF_RUNS = among(shares.c.run_number, given("numbers"))
+_STORED = sa.select(*shares.c[PlacedShare.__struct_fields__[:-1]]).where(_OF_RUNS)
+_DELETE = shares.delete().where(_OF_RUNS)
+_OTHERS = (
+    sa.select(shares.c.record, *_CELL, *map(sa.func.max, MARKS))
+    .where(among(shares.c.record, given("records")))
+    .group_by(shares.c.record, *_CELL)
+)
 
 
 def placed(run: StoredRun, of_run: Sequence[Share]) -> list[PlacedShare]:
@@ -79,41 +104,42 @@ def placed(run: StoredRun, of_run: Sequence[Share]) -> list[PlacedShare]:
 def update(tx: Tx, workspace_id: int, now_held: dict[int, list[PlacedShare]], known: Collection[int]) -> None:
     """Replace these runs' shares, and move the counts by the difference."""
     stored: dict[int, list[PlacedShare]] = defaultdict(list)
-    for row in tx.rows(_STORED.where(among(shares.c.run_number, known))) if known else ():
+    for row in tx.rows(_STORED, numbers=known) if known else ():
         stored[row[0]].append(PlacedShare(*row))
     for of_run in stored.values():
-        of_run.sort(key=lambda share: share.record)
+        if len(of_run) > 1:
+            of_run.sort(key=lambda share: share.record)
     changed = [number for number, held in now_held.items() if held != stored.get(number, [])]
     if not changed:
         return
     old = [share for number in changed for share in stored.get(number, ())]
     new = [share for number in changed for share in now_held[number]]
     if old:
-        tx.run(shares.delete().where(among(shares.c.run_number, changed)))
-    difference = _Difference()
+        tx.run(_DELETE, numbers=changed)
+    difference = _Difference(workspace_id)
     spread = difference.count(old, new, _others(tx, {share.record for share in old + new}))
     for value in (True, False):
         if flipped := [record for record, (was, now) in spread.items() if was != now == value]:
             tx.run(shares.update().where(among(shares.c.record, flipped)).values(spread=value))
     for share in new:
         share.spread = spread[share.record][1]
-    tx.insert(shares, [structs.asdict(share) for share in new])
-    difference.write(tx, workspace_id)
+    tx.insert(shares, new)
+    difference.write(tx)
 
 
 def _others(tx: Tx, records: set[str]) -> dict[str, list[Voice]]:
     """What the runs that stay as they are say of these records, folded within each cell."""
     others: dict[str, list[Voice]] = defaultdict(list)
-    for row in tx.rows(_OTHERS.where(among(shares.c.record, records))):
+    for row in tx.rows(_OTHERS, records=records):
         others[row[0]].append((row[1:5], row[5:]))
     return others
 
 
 class _Difference:
-    def __init__(self) -> None:
-        self.in_cells: Counter[tuple[CellKey, int]] = Counter()
-        self.cost_in_cells: Counter[tuple[CellKey, int]] = Counter()
-        self.in_slices: Counter[tuple[Slice, int]] = Counter()
+    def __init__(self, workspace_id: int) -> None:
+        self.workspace_id = workspace_id
+        self.in_cells: dict[CellKey, dict[int, _CellRow]] = defaultdict(dict)
+        self.in_slices: dict[tuple[Slice, int], _TallyRow] = {}
 
     def count(
         self, old: list[PlacedShare], new: list[PlacedShare], others: dict[str, list[Voice]]
@@ -123,9 +149,7 @@ class _Difference:
         for side, sign, changed in ((0, -1, old), (1, 1, new)):
             for share in changed:
                 voice = share.voice
-                if share.traits:
-                    self.in_cells[voice[0], share.traits] += sign
-                    self.cost_in_cells[voice[0], share.traits] += sign * share.cost
+                self._move_cell(voice[0], share.traits, sign, sign * share.cost)
                 if share.record not in voices:
                     rest = others.get(share.record, ())
                     voices[share.record] = ([*rest], [*rest])
@@ -140,48 +164,48 @@ class _Difference:
             return False
         cell = voices[0][0]
         if len(voices) == 1 or all(other == cell for other, _ in voices):
-            self.in_cells[cell, _traits([marks for _, marks in voices])] += sign
+            self._move_cell(cell, _traits([marks for _, marks in voices]), sign, 0)
             return False
         heard: dict[Slice, list[Marks]] = defaultdict(list)
         for cell, marks in voices:
             for slice_ in slices_of(cell):
                 heard[slice_].append(marks)
         for slice_, all_marks in heard.items():
-            self.in_slices[slice_, _traits(all_marks)] += sign
+            self._move_slices([slice_], _traits(all_marks), sign, 0)
         return True
 
-    def write(self, tx: Tx, workspace_id: int) -> None:
-        counts, costs = self.in_slices, Counter[tuple[Slice, int]]()
-        for (cell, traits), count, cost in _moved(self.in_cells, self.cost_in_cells):
-            for slice_ in slices_of(cell):
-                counts[slice_, traits] += count
-                costs[slice_, traits] += cost
-        for table, names, moved in (
-            (cells, ("agent_id", "version", "repository", "day"), _moved(self.in_cells, self.cost_in_cells)),
-            (tallies, ("dimension", "agent_id", "name"), _moved(counts, costs)),
-        ):
-            rows = [
-                dict(
-                    zip(names, where, strict=True),
-                    workspace_id=workspace_id,
-                    traits=traits,
-                    count=n,
-                    cost=cost,
-                )
-                for (where, traits), n, cost in moved
-            ]
-            tx.insert(
-                table, rows, {name: f"{table.name}.{name} + excluded.{name}" for name in ("count", "cost")}
-            )
+    def _move_cell(self, cell: CellKey, traits: int, count: int, cost: int) -> None:
+        if traits:
+            rows = self.in_cells[cell]
+            if (row := rows.get(traits)) is None:
+                row = rows[traits] = _CellRow(self.workspace_id, *cell, traits)
+            row.count += count
+            row.cost += cost
+
+    def _move_slices(self, slices: list[Slice], traits: int, count: int, cost: int) -> None:
+        rows = self.in_slices
+        for slice_ in slices if traits else ():
+            if (row := rows.get((slice_, traits))) is None:
+                row = rows[slice_, traits] = _TallyRow(self.workspace_id, *slice_, traits)
+            row.count += count
+            row.cost += cost
+
+    def write(self, tx: Tx) -> None:
+        moved = []
+        for cell, rows in self.in_cells.items():
+            slices = slices_of(cell)
+            for row in rows.values():
+                if row.count or row.cost:
+                    moved.append(row)
+                    self._move_slices(slices, row.traits, row.count, row.cost)
+        tx.insert(cells, moved, _adding(cells))
+        tx.insert(
+            tallies, [row for row in self.in_slices.values() if row.count or row.cost], _adding(tallies)
+        )
 
 
-def _moved(
-    counts: Counter[tuple[W, int]], costs: Counter[tuple[W, int]]
-) -> Iterator[tuple[tuple[W, int], int, int]]:
-    for place, count in counts.items():
-        cost = costs.get(place, 0)
-        if place[1] and (count or cost):
-            yield place, count, cost
+def _adding(table: sa.Table) -> dict[str, str]:
+    return {name: f"{table.name}.{name} + excluded.{name}" for name in ("count", "cost")}
 
 
 def _traits(all_marks: list[Marks]) -> int:

@@ -10,9 +10,21 @@ from sqlmodel import col, select
 from app.core.actors import Actor, Role
 from app.core.errors import NotFound
 from app.core.facts import AgentSettings, Rule, WindowChange
-from app.db.sql import among
+from app.db.sql import among, given
 from app.db.tables.workspaces import Agent, agents, rule_versions
 from app.db.transactions import Tx
+
+_NAMED = sa.select(agents.c.name, agents.c.id).where(
+    agents.c.workspace_id == sa.bindparam("workspace"), among(agents.c.name, given("names"))
+)
+_IN_USE = sa.select(
+    *agents.c["id", "name", "infer_outcomes", "sample_checks", "window_days", "window_changes"]
+).where(among(agents.c.id, given("ids")))
+_CURRENT_RULES = (
+    sa.select(rule_versions)
+    .where(among(rule_versions.c.agent_id, given("ids")), rule_versions.c.current)
+    .order_by(rule_versions.c.template, rule_versions.c.key_type)
+)
 
 
 class AgentInUse(msgspec.Struct, frozen=True):
@@ -27,10 +39,7 @@ class AgentInUse(msgspec.Struct, frozen=True):
 
 def ensure_agents(tx: Tx, workspace_id: int, names: Collection[str]) -> dict[str, int]:
     """The agents' ids, creating those that are new. The workspace must be locked."""
-    named = sa.select(agents.c.name, agents.c.id).where(
-        agents.c.workspace_id == workspace_id, among(agents.c.name, names)
-    )
-    ids: dict[str, int] = {row.name: row.id for row in tx.rows(named)} if names else {}
+    ids: dict[str, int] = dict(tx.rows(_NAMED, workspace=workspace_id, names=names)) if names else {}
     new = [
         Agent(workspace_id=workspace_id, name=name, created_at=tx.now) for name in names if name not in ids
     ]
@@ -41,24 +50,17 @@ def ensure_agents(tx: Tx, workspace_id: int, names: Collection[str]) -> dict[str
 
 def agents_in_use(tx: Tx, agent_ids: Collection[int]) -> dict[int, AgentInUse]:
     rules: dict[int, list[Rule]] = {agent_id: [] for agent_id in agent_ids}
-    current = sa.select(rule_versions).where(
-        among(rule_versions.c.agent_id, agent_ids), rule_versions.c.current
-    )
-    for row in tx.rows(current.order_by(rule_versions.c.template, rule_versions.c.key_type)):
+    for row in tx.rows(_CURRENT_RULES, ids=agent_ids):
         rules[row.agent_id].append(msgspec.convert(row, Rule, from_attributes=True))
     return {
-        row.id: AgentInUse(
-            row.id,
-            row.name,
-            row.infer_outcomes or row.sample_checks,
-            row.infer_outcomes,
-            AgentSettings(
-                timedelta(days=row.window_days),
-                rules[row.id],
-                msgspec.convert(row.window_changes, list[WindowChange]),
-            ),
+        id_: AgentInUse(
+            id_,
+            name,
+            infers or samples,
+            infers,
+            AgentSettings(timedelta(days=days), rules[id_], msgspec.convert(changes, list[WindowChange])),
         )
-        for row in tx.rows(sa.select(agents).where(among(agents.c.id, agent_ids)))
+        for id_, name, infers, samples, days, changes in tx.rows(_IN_USE, ids=agent_ids)
     }
 
 
