@@ -10,6 +10,15 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "branch_cursors",
+        sa.Column("repository_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("branch", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("proved_head", sa.String(), nullable=True),
+        sa.Column("as_default", sa.Boolean(), nullable=False),
+        sa.Column("gone", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("repository_id", "branch"),
+    )
+    op.create_table(
         "cells",
         sa.Column("workspace_id", sa.Integer(), nullable=False),
         sa.Column("day", sa.Integer(), nullable=False),
@@ -76,6 +85,7 @@ def upgrade() -> None:
             "id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False
         ),
         sa.Column("paused_until", UTCDateTime(), nullable=True),
+        sa.Column("calls_left", sa.Integer(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
@@ -186,6 +196,22 @@ def upgrade() -> None:
         )
 
     op.create_table(
+        "pull_cursors",
+        sa.Column(
+            "repository_id",
+            sa.BigInteger().with_variant(sa.Integer(), "sqlite"),
+            autoincrement=False,
+            nullable=False,
+        ),
+        sa.Column("floor", UTCDateTime(), nullable=False),
+        sa.Column("watermark", UTCDateTime(), nullable=True),
+        sa.Column("etag", sa.String(), nullable=True),
+        sa.Column("page", sa.Integer(), nullable=False),
+        sa.Column("next_watermark", UTCDateTime(), nullable=True),
+        sa.Column("next_etag", sa.String(), nullable=True),
+        sa.PrimaryKeyConstraint("repository_id"),
+    )
+    op.create_table(
         "pulls",
         sa.Column("repository_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("number", sa.Integer(), nullable=False),
@@ -237,7 +263,7 @@ def upgrade() -> None:
         sa.Column(
             "id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False
         ),
-        sa.Column("installation_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.Column("installation_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("full_name", sa.String(), nullable=False),
         sa.Column("owner_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
         sa.Column("default_branch", sa.String(), nullable=True),
@@ -249,6 +275,11 @@ def upgrade() -> None:
         sa.Column("unreadable", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
+    with op.batch_alter_table("repositories", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_repositories_installation_id"), ["installation_id"], unique=False
+        )
+
     op.create_table(
         "repository_names",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -310,6 +341,12 @@ def upgrade() -> None:
         sa.Column("input", sa.String(), nullable=True),
         sa.Column("output", sa.String(), nullable=True),
         sa.PrimaryKeyConstraint("run_number"),
+    )
+    op.create_table(
+        "runners",
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("seen_at", UTCDateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
         "runs",
@@ -393,6 +430,19 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
+        "sync_states",
+        sa.Column(
+            "repository_id",
+            sa.BigInteger().with_variant(sa.Integer(), "sqlite"),
+            autoincrement=False,
+            nullable=False,
+        ),
+        sa.Column("asked", sa.Boolean(), nullable=False),
+        sa.Column("lost", sa.Boolean(), nullable=False),
+        sa.Column("git_url", sa.String(), nullable=True),
+        sa.PrimaryKeyConstraint("repository_id"),
+    )
+    op.create_table(
         "tallies",
         sa.Column("workspace_id", sa.Integer(), nullable=False),
         sa.Column("dimension", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
@@ -444,6 +494,7 @@ def upgrade() -> None:
         sa.Column("due_at", UTCDateTime(), nullable=False),
         sa.Column("lease", sa.String(), nullable=True),
         sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("lapses", sa.Integer(), server_default="0", nullable=False),
         sa.Column("error", sa.String(), nullable=True),
         sa.PrimaryKeyConstraint("kind", "subject"),
     )
