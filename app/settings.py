@@ -73,6 +73,10 @@ class Settings(BaseSettings):
     def _redis_scheme(cls, url: str | None) -> str | None:
         if url and not url.startswith(("redis://", "rediss://", "unix://")):
             raise ValueError("must look like redis://host:6379/0")
+        try:
+            _ = urlsplit(url or "").port
+        except ValueError:
+            raise ValueError("has a port that is no number; percent-encode / ? # in its password") from None
         return url
 
     @field_validator("data_dir")

@@ -1,8 +1,9 @@
 """What a job is given."""
 
 import threading
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING
@@ -28,6 +29,23 @@ class Services:
         self.stopping = threading.Event()
         self._github: GitHub | None = None
         self._lock = threading.Lock()
+        self._heard_at: dict[str, float] = {}
+
+    @contextmanager
+    def watching(self, claim: work.Claim) -> Iterator[None]:
+        self.hear_from(claim)
+        try:
+            yield
+        finally:
+            del self._heard_at[claim.lease]
+
+    def hear_from(self, claim: work.Claim) -> None:
+        self._heard_at[claim.lease] = time.monotonic()
+
+    def silence_of(self, claim: work.Claim) -> float:
+        """Seconds since a job that runs in this process last began a transaction."""
+        now = time.monotonic()
+        return now - self._heard_at.get(claim.lease, now)
 
     @property
     def github(self) -> "GitHub":
@@ -55,12 +73,14 @@ class Job:
         return self.claim.subject
 
     def read(self) -> AbstractContextManager[Tx]:
+        self.services.hear_from(self.claim)
         return self.services.db.read()
 
     def write(self) -> AbstractContextManager[Tx]:
         """A transaction that commits only while this job still holds its lease."""
         if self.services.stopping.is_set():
             raise Stopping
+        self.services.hear_from(self.claim)
         return self.services.db.write(lambda tx: work.check(tx, self.claim))
 
 

@@ -12,6 +12,8 @@ class Lane(NamedTuple):
 
     threads: int
     jobs: dict[Kind, str]
+    patience: float = 900
+    """A job that begins no transaction for this many seconds has hung."""
 
 
 LANES = (
@@ -28,7 +30,10 @@ LANES = (
         {
             Kind.SYNC: "sync:sync_repository",
             Kind.INSTALLATION: "installation:refresh_installation",
+            Kind.FIND_INSTALLATIONS: "installation:find_installations",
         },
+        # A first fetch may take an hour.
+        patience=7200,
     ),
     Lane(
         2,
@@ -36,16 +41,20 @@ LANES = (
             Kind.RELABEL_AGENT: "relabel:relabel_agent",
             Kind.RELABEL_REPOSITORY: "relabel:relabel_repository",
             Kind.ADOPT: "relabel:adopt_pulls",
+            Kind.PRUNE: "prune:prune",
         },
     ),
     Lane(4, {Kind.EXPORT: "exports.job:export"}),
     Lane(2, {Kind.JUDGE: "judge.job:judge"}),
 )
-_JOBS = {kind: name for lane in LANES for kind, name in lane.jobs.items()}
+
+
+def lane_of(kind: Kind) -> Lane:
+    return next(lane for lane in LANES if kind in lane.jobs)
 
 
 def function_for(kind: Kind) -> JobFunction:
     """Imported on first use, so that a worker holds only the libraries of the work that it gets."""
-    module, _, name = _JOBS[kind].partition(":")
+    module, _, name = lane_of(kind).jobs[kind].partition(":")
     function: JobFunction = getattr(import_module(f"workers.{module}"), name)
     return function

@@ -1,6 +1,7 @@
 """`upheld-worker`: a runner that RQ wakes. The work itself is in SQL, so losing Redis loses nothing."""
 
 import argparse
+import threading
 import time
 
 import structlog
@@ -29,6 +30,7 @@ class Listener(SimpleWorker):
     """Runs beside the runner, which has the main thread and so the signals."""
 
     death_penalty_class = TimerDeathPenalty
+    max_connection_wait_time = _RECONNECT_SECONDS
 
     def __init__(self, queue: Queue) -> None:
         super().__init__([queue], connection=queue.connection, serializer=JSONSerializer, worker_ttl=30)
@@ -36,16 +38,20 @@ class Listener(SimpleWorker):
     def _install_signal_handlers(self) -> None:
         pass
 
+    def subscribe(self) -> None:
+        """Takes no commands through Redis. RQ would leave their thread behind whenever Redis is down."""
+
 
 def _listen(settings: Settings, runner: Runner) -> None:
     runners.append(runner)
     if not settings.redis_url:
         log.warning("REDIS_URL is not set, so this worker finds work only by looking in the database")
-        runner.services.stopping.wait()
-    while not runner.services.stopping.is_set():
+        threading.Event().wait()
+    # `work` returns, and does not raise, after most errors of Redis.
+    while True:
         try:
             Listener(rq_queue(settings, socket_timeout=None)).work(logging_level="WARNING")
-        except RedisError as error:
+        except (RedisError, OSError) as error:
             log.warning("Redis is unavailable; work is still found in the database", error=str(error))
         time.sleep(_RECONNECT_SECONDS)
 

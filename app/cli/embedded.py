@@ -38,6 +38,7 @@ class EmbeddedWorker:
             self._child.wait(_STOP_SECONDS)
         except subprocess.TimeoutExpired:
             self._child.kill()
+            self._child.wait()
 
     def _start(self) -> subprocess.Popen[bytes]:
         # Without -P, a folder named `workers` in the current directory would run instead.
@@ -49,4 +50,6 @@ class EmbeddedWorker:
             if self._stopping.wait(_RESTART_SECONDS):
                 return
             log.error("the worker ended; starting another", status=status)
-            self._child = self._start()
+            # Without memory or disk there may be no process to be had. The next round tries again.
+            with suppress(OSError):
+                self._child = self._start()

@@ -4,7 +4,8 @@ import sys
 
 import typer
 
-from app.cli import export, key
+from app.cli import export, key, work
+from app.cli.connect import connect
 from app.cli.login import login
 from app.cli.migrate import migrate
 from app.cli.scan import scan
@@ -23,7 +24,9 @@ cli.command()(serve)
 cli.command()(login)
 cli.command()(scan)
 cli.command()(migrate)
+cli.command()(connect)
 cli.add_typer(key.cli, name="key")
+cli.add_typer(work.cli, name="work")
 cli.add_typer(export.cli, name="export")
 
 

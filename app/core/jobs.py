@@ -9,6 +9,7 @@ class Kind(StrEnum):
     DELIVERY = "delivery"
     """One webhook that failed, set aside so that it blocks no other."""
     INSTALLATION = "installation"
+    FIND_INSTALLATIONS = "find_installations"
     SYNC = "sync"
     RELABEL_AGENT = "relabel_agent"
     RELABEL_REPOSITORY = "relabel_repository"
@@ -18,3 +19,4 @@ class Kind(StrEnum):
     MATURE = "mature"
     JUDGE = "judge"
     EXPORT = "export"
+    PRUNE = "prune"

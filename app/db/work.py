@@ -9,11 +9,13 @@ from typing import Any
 import sqlalchemy as sa
 
 from app.core.jobs import Kind
+from app.core.text import storable
 from app.db.sql import among
 from app.db.tables.work import work
 from app.db.transactions import Database, Tx
 
 LEASE = timedelta(seconds=12)
+_SUSPECT_LAPSES = 2
 
 
 class LeaseLost(Exception):
@@ -28,37 +30,45 @@ class Claim:
     payload: str | None
     lease: str
     attempts: int
+    suspect: bool = False
+    """It may be what kills or hangs the workers that take it."""
 
     @property
     def row(self) -> sa.ColumnElement[bool]:
         return (work.c.kind == self.kind) & (work.c.subject == self.subject) & (work.c.lease == self.lease)
 
 
-def claim(db: Database, kinds: Collection[Kind]) -> Claim | None:
-    """Lease the oldest work that is due."""
-    while True:
-        # Looking first keeps an idle worker away from SQLite's one write lock.
-        with db.read() as tx:
-            due = (work.c.due_at <= tx.now) & work.c.kind.concat("").in_(kinds)
-            oldest = tx.row(
-                sa.select(work.c.kind, work.c.subject).where(due).order_by(work.c.due_at).limit(1)
-            )
-        if oldest is None:
+def claim(db: Database, kinds: Collection[Kind], held: Collection[Claim] = ()) -> Claim | None:
+    """Lease the oldest work that is due. What this runner still holds is not taken twice after an outage."""
+    oldest = sa.select(work.c.kind, work.c.subject).order_by(work.c.due_at).limit(1)
+    leases = [claim.lease for claim in held]
+    # Looking first keeps an idle worker away from SQLite's one write lock.
+    with db.read() as tx:
+        oldest = oldest.where(
+            work.c.due_at <= tx.now,
+            work.c.kind.concat("").in_(kinds),
+            sa.func.coalesce(work.c.lease, "").not_in(leases),
+        )
+        if tx.row(oldest) is None:
             return None
-        with db.write() as tx:
-            row = tx.row(
-                work.update()
-                .where(work.c.kind == oldest.kind, work.c.subject == oldest.subject, due)
-                .values(
-                    lease=secrets.token_hex(8),
-                    due_at=tx.now + LEASE,
-                    requested_at=None,
-                    attempts=work.c.attempts + 1,
-                )
-                .returning(work)
+    with db.write() as tx:
+        # A row that a stalled worker has locked must not keep the rest waiting.
+        if (found := tx.row(oldest.with_for_update(skip_locked=True))) is None:
+            return None
+        row = tx.row(
+            work.update()
+            .where(work.c.kind == found.kind, work.c.subject == found.subject)
+            .values(
+                lease=secrets.token_hex(8),
+                due_at=tx.now + LEASE,
+                requested_at=None,
+                attempts=work.c.attempts + 1,
+                lapses=work.c.lapses + sa.case((work.c.lease.is_(None), 0), else_=1),
             )
-        if row:
-            return Claim(Kind(row.kind), row.subject, row.workspace_id, row.payload, row.lease, row.attempts)
+            .returning(work)
+        )
+    suspect = row.lapses >= _SUSPECT_LAPSES
+    return Claim(Kind(row.kind), row.subject, row.workspace_id, row.payload, row.lease, row.attempts, suspect)
 
 
 def renew(db: Database, claims: Collection[Claim]) -> None:
@@ -80,14 +90,17 @@ def finish(db: Database, held: Claim, again_at: datetime | None) -> None:
         if row is None:
             return
         if next_at := min(filter(None, [row.requested_at, again_at]), default=None):
-            tx.run(_release(held, due_at=next_at, requested_at=next_at, attempts=0, error=None))
+            tx.run(_release(held, due_at=next_at, requested_at=next_at, attempts=0, lapses=0, error=None))
         else:
             tx.run(work.delete().where(held.row))
 
 
-def fail(db: Database, held: Claim, error: str, wait: timedelta) -> None:
+def fail(db: Database, held: Claim, error: str, *, suspect: bool = False) -> None:
+    """The wait doubles with each attempt, up to one sync interval."""
+    wait = timedelta(seconds=min(2 ** min(held.attempts - 1, 20), db.settings.sync_seconds))
+    lapses = _SUSPECT_LAPSES if suspect else 0
     with db.write() as tx:
-        tx.run(_release(held, due_at=tx.now + wait, error=error))
+        tx.run(_release(held, due_at=tx.now + wait, error=storable(error), lapses=lapses))
 
 
 def give_back(db: Database, held: Claim) -> None:

@@ -1,4 +1,4 @@
-"""Pending work, and the webhooks that wait for it."""
+"""Pending work, the workers that take it, and the webhooks that wait for it."""
 
 from datetime import datetime
 
@@ -23,7 +23,16 @@ class Work(SQLModel, table=True):
     lease: str | None
     attempts: int
     """Tries since it last went well."""
+    lapses: int = Field(default=0, sa_column_kwargs={"server_default": "0"})
+    """How many tries in a row ended with their worker."""
     error: str | None
+
+
+class Runner(SQLModel, table=True):
+    __tablename__ = "runners"
+
+    name: str = Field(primary_key=True)
+    seen_at: datetime
 
 
 class Delivery(SQLModel, table=True):
@@ -37,4 +46,4 @@ class Delivery(SQLModel, table=True):
     events: bytes
 
 
-work, deliveries = table(Work), table(Delivery)
+work, runners, deliveries = table(Work), table(Runner), table(Delivery)

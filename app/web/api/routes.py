@@ -20,6 +20,7 @@ from app.web.api import (
     rules,
     runs,
     traces,
+    work,
 )
 from app.web.api.endpoint import Endpoint, encode
 from app.web.api.openapi import document
@@ -37,6 +38,7 @@ MODULES = (
     reverts,
     repositories,
     api_keys,
+    work,
 )
 ENDPOINTS: list[Endpoint] = [endpoint for module in MODULES for endpoint in module.api.endpoints]
 
