@@ -10,6 +10,12 @@ from app.workspaces.api_keys import NewApiKey, create_api_key
 from app.workspaces.directory import operator_in
 
 KEY_TYPES = ("github_pr", "github_branch")
+PROVISIONAL, MATURE, REVERTED, UNLABELED = (
+    "merged, provisional",
+    "merged, mature",
+    "reverted, mature",
+    "unlabeled",
+)
 
 
 class Workspace:
@@ -81,6 +87,11 @@ class Workspace:
             fields["record_keys"] = fields.get("record_keys", {}) | record_keys
         return self.post("/runs", id=run_id, agent=agent, **fields)
 
+    def tag(self, pull, **fields):
+        """Sends the run `run-N` for the fake GitHub's pull request N, and returns the pull request."""
+        self.send_run(f"run-{pull.number}", github_pr=pull.key, **fields)
+        return pull
+
     def run(self, run_id):
         return self.get(f"/runs/{run_id}")
 
@@ -94,8 +105,11 @@ class Workspace:
         return SimpleNamespace(**label | times)
 
     def standing(self, run_id):
-        """The winning label in short: `merged, provisional`, `reverted, mature`, or `unlabeled`."""
+        """The winning label in short, such as `merged, provisional`."""
         return in_short(self.run(run_id)["label"])
+
+    def standings(self, **query):
+        return {run["id"]: in_short(run["label"]) for run in self.items("/runs", **query)}
 
     def history(self, run_id):
         return [entry["outcome"] for entry in self.run(run_id)["history"]]
