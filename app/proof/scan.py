@@ -7,14 +7,14 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from app.core.errors import Invalid, NotFound
 from app.core.references import IsOurs
 from app.proof.examine import Examiner, Revert
-from app.proof.git import Git, GitFailed, require_git
+from app.proof.git import GitFailed, require_git
 from app.proof.history import History
 from app.proof.landings import Landing
+from app.proof.scratch import borrowing
 from app.proof.store import Remote, Store
 from app.proof.targets import RECENT, Targets
 
@@ -34,19 +34,14 @@ def scan(path: Path, ref: str, limit: int, on_progress: Callable[[int, int], Non
     """`on_progress` is told how many landings are done, and of how many."""
     require_git()
     clone = _Clone(path)
-    with TemporaryDirectory(prefix="upheld-scan-") as folder:
-        # The clone's own settings could run programs, so a scratch repository borrows its objects alone.
-        git = Git(Path(folder))
-        git.create(clone.object_format)
-        (git.folder / "objects/info/alternates").write_bytes(os.fsencode(clone.objects) + b"\n")
-        with closing(Store(git, Remote())) as store:
-            try:
-                return _scan(store, clone, ref, limit, on_progress)
-            except GitFailed as failure:
-                raise Invalid(
-                    f"{path} lacks commits or folders that the scan needs, or is damaged. "
-                    f"Scan a fresh `git clone` of it. Git said: {failure}"
-                ) from None
+    with borrowing(Path(clone.objects), clone.object_format) as git, closing(Store(git, Remote())) as store:
+        try:
+            return _scan(store, clone, ref, limit, on_progress)
+        except GitFailed as failure:
+            raise Invalid(
+                f"{path} lacks commits or folders that the scan needs, or is damaged. "
+                f"Scan a fresh `git clone` of it. Git said: {failure}"
+            ) from None
 
 
 def _scan(

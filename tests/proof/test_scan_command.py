@@ -89,7 +89,10 @@ def test_the_table_shows_each_authors_share_and_keeps_text_as_text(clone):
     assert "[bold]prices" in shown and "\x1b" not in shown
 
 
-def test_nothing_is_written_and_no_configured_program_runs(clone, tmp_path):
+@pytest.mark.parametrize("packed", [False, True])
+def test_nothing_is_written_and_no_configured_program_runs(clone, tmp_path, packed):
+    if packed:
+        clone.git("gc")
     ran = tmp_path / "ran"
     for setting in ("merge.own.driver", "diff.own.textconv", "core.fsmonitor", "core.pager", "diff.external"):
         clone.git("config", setting, f"touch {ran}")
@@ -109,6 +112,11 @@ def test_a_folder_inside_a_work_tree_and_sha256_ids_work(tmp_path):
     clone.git("worktree", "add", "../second")
     (tmp_path / "second/src").mkdir()
     assert reverts(tmp_path / "second/src")[0]["status"] == "verified"
+
+
+def test_a_clone_that_shares_anothers_objects_works(clone, tmp_path):
+    clone.git("clone", "--shared", ".", "../shared")
+    assert reverts(tmp_path / "shared")[0]["status"] == "verified"
 
 
 def test_a_submodule_replays(clone):
