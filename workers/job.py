@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from app.core.errors import Unavailable
 from app.db import work
 from app.db.transactions import Database, Tx
-from app.workspaces.github_app import load_github_app
+from app.workspaces.github_app import github_client
 
 if TYPE_CHECKING:
     from app.github.client import GitHub
@@ -27,8 +26,6 @@ class Services:
     def __init__(self, db: Database) -> None:
         self.db = db
         self.stopping = threading.Event()
-        self._github: GitHub | None = None
-        self._lock = threading.Lock()
         self._heard_at: dict[str, float] = {}
 
     @contextmanager
@@ -49,18 +46,7 @@ class Services:
 
     @property
     def github(self) -> "GitHub":
-        """Made on first use, since the App may be registered while the worker runs."""
-        with self._lock:
-            if self._github is None:
-                from app.github.client import GitHub
-
-                if (app := load_github_app(self.db)) is None:
-                    raise Unavailable(
-                        "No GitHub App is set up. Connect GitHub on the main page, or set "
-                        "UPHELD_GITHUB_APP_ID and UPHELD_GITHUB_PRIVATE_KEY."
-                    )
-                self._github = GitHub(app.credentials, app.api_url, app.web_url)
-            return self._github
+        return github_client(self.db)
 
 
 @dataclass(frozen=True, slots=True)

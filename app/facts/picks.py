@@ -10,6 +10,7 @@ from app.core.errors import Invalid, NotFound
 from app.core.jobs import Kind
 from app.db.tables.github import KnownRepository, Pick, pulls, repositories, reverts, wanted
 from app.db.transactions import Lock, Tx
+from app.facts.syncs import ask_for_sync
 
 _SNAPSHOT = (repositories.c.id, pulls.c.repository_id, reverts.c.repository_id, wanted.c.repository_id)
 
@@ -86,7 +87,7 @@ def _follow(tx: Tx, pick: Pick) -> None:
             tx.run(owner.table.delete().where(owner == pick.view_id))
     pick.state, pick.view_id, pick.hidden_at = PickState.ACTIVE, pick.repository_id, None
     tx.enqueue(Kind.RELABEL_REPOSITORY, pick.id, workspace_id=pick.workspace_id)
-    tx.enqueue(Kind.SYNC, pick.repository_id)
+    ask_for_sync(tx, pick.repository_id)
 
 
 def _locked(tx: Tx, actor: Actor, repository_id: int) -> Pick | None:

@@ -53,7 +53,9 @@ def settle_everywhere(tx: Tx, places: Collection[Place]) -> None:
 def see_repository(tx: Tx, seen: Repository, installation_id: int, at: datetime) -> KnownRepository:
     """Store what GitHub said of a repository at that time, picked or not. An older word changes nothing."""
     lock_repositories(tx, [seen.id])
-    known = tx.get(KnownRepository, seen.id) or KnownRepository(id=seen.id, installation_id=installation_id, full_name=seen.full_name)
+    known = tx.get(KnownRepository, seen.id) or KnownRepository(
+        id=seen.id, installation_id=installation_id, full_name=seen.full_name
+    )
     mine = select(RepositoryName).where(RepositoryName.repository_id == seen.id)
     current = tx.exec(mine.order_by(col(RepositoryName.id).desc())).first()
     if current and at < current.seen_at:
@@ -80,7 +82,7 @@ def _take_name(tx: Tx, known: KnownRepository, given_up: RepositoryName | None, 
     name = known.full_name.lower()
     holders = tx.rows(sa.select(repository_names).where(repository_names.c.name == name))
     # It cannot have had the name before it existed, or while it or the name was last seen elsewhere.
-    bounds = [known.created_at, given_up and given_up.seen_at, *(holder.seen_at for holder in holders)]
+    bounds = [known.created_at, *(each.seen_at for each in (*holders, given_up) if each)]
     since = max(filter(None, bounds), default=at)
     tx.add(
         RepositoryName(

@@ -206,13 +206,13 @@ class Installation:
 
     def pulls(self, repository: Repository, page: int, etag: str | None = None) -> PullsPage | None:
         """One page of all pull requests, the last changed first. None if `etag` still holds."""
-        return self._pulls(repository, etag, sort="updated", direction="desc", page=page)
-
-    def pulls_from(self, repository: Repository, branch: str) -> list[Pull]:
-        return self._all_pulls(repository, head=f"{repository.full_name.partition('/')[0]}:{branch}")
-
-    def pulls_into(self, repository: Repository, branch: str) -> list[Pull]:
-        return self._all_pulls(repository, base=branch)
+        order = {"state": "all", "sort": "updated", "direction": "desc"}
+        path = f"/repos/{quote(repository.full_name)}/pulls"
+        reply = self.get(path, {**order, "per_page": PAGE_SIZE, "page": page}, etag)
+        if reply.is_unchanged:
+            return None
+        pulls = [_own_pull(pull, repository) for pull in reply.as_(list[PullJson])]
+        return PullsPage(pulls, reply.headers.get("etag"), reply.has_next_page(len(pulls)))
 
     def pull(self, repository: Repository, number: int) -> Pull | None:
         try:
@@ -239,23 +239,6 @@ class Installation:
                 link.get("rel"): link["url"] for link in parse_header_links(reply.headers.get("link", ""))
             }
             query = dict(parse_qsl(urlsplit(links.get("next", "")).query))
-
-    def _all_pulls(self, repository: Repository, **query: str) -> list[Pull]:
-        pulls: list[Pull] = []
-        for number in count(1):
-            page = self._pulls(repository, None, page=number, **query)
-            pulls += page.pulls if page else []
-            if not page or not page.has_next:
-                break
-        return pulls
-
-    def _pulls(self, repository: Repository, etag: str | None, **query: str | int) -> PullsPage | None:
-        path = f"/repos/{quote(repository.full_name)}/pulls"
-        reply = self.get(path, {"state": "all", "per_page": PAGE_SIZE, **query}, etag)
-        if reply.is_unchanged:
-            return None
-        pulls = [_own_pull(pull, repository) for pull in reply.as_(list[PullJson])]
-        return PullsPage(pulls, reply.headers.get("etag"), reply.has_next_page(len(pulls)))
 
     def _read(self, path: str, parse: Callable[[Reply], T], **query: str | int) -> T:
         key = (self.id, path, *query.items())

@@ -9,7 +9,7 @@ from app.github.shapes import Id, Identified, PullJson, Shape, read
 
 _BRANCHES = "refs/heads/"
 _MERGE_QUEUE = "refs/heads/gh-readonly-queue/"
-_PULL_ACTIONS = frozenset({"opened", "closed", "reopened", "edited", "synchronize"})
+_WHILE_OPEN = frozenset({"opened", "reopened", "edited", "synchronize"})
 
 
 class Named(Shape):
@@ -28,7 +28,8 @@ class PullChanged(Event, tag="pull"):
     action: str = ""
 
     def matters(self) -> bool:
-        return self.action in _PULL_ACTIONS or self.pull_request.merged_at is not None
+        # An edit of a pull request that was closed years ago must not bring it in, with all that came after.
+        return self.action == "closed" or (self.action in _WHILE_OPEN and not self.pull_request.closed_at)
 
 
 class Pushed(Event, tag="push"):

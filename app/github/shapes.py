@@ -73,6 +73,7 @@ class PullJson(Shape):
             closed_at=closed_at and closed_at.astimezone(UTC),
             merged_at=self.merged_at and self.merged_at.astimezone(UTC),
             merge_commit_sha=(_storable(self.merge_commit_sha) or None) if self.merged_at else None,
+            base_sha=_storable(self.base.sha) or None,
             stack_base_ref=_storable(self.stack.base.ref) or None if self.stack and self.stack.base else None,
         )
 

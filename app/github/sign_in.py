@@ -12,15 +12,12 @@ import httpx2
 
 from app.core.errors import Invalid, NotFound, Unauthorized, Unavailable
 from app.core.github import Repository
-from app.github.client import Installation
 from app.github.credentials import Credentials
 from app.github.errors import NoAccess
 from app.github.rest import PAGE_SIZE, Reply, Rest
-from app.github.shapes import Author, Id, Identified, RepositoriesJson, Shape
+from app.github.shapes import Author, Id, RepositoriesJson, RepositoryJson, Shape
 
 T = TypeVar("T")
-
-_MAINTAINER_ROLES = frozenset({"admin", "maintain"})
 
 
 class User(Shape):
@@ -49,12 +46,6 @@ class _Grant(Shape):
     access_token: str | None = None
     error: str | None = None
     error_description: str | None = None
-
-
-class _Role(Shape):
-    permission: str | None = None
-    role_name: str | None = None
-    user: Identified | None = None
 
 
 def authorize_url(
@@ -113,10 +104,15 @@ class Person:
             UserRepository(
                 repository.plain(),
                 installation_id,
-                is_maintainer=bool((may := repository.permissions) and (may.admin or may.maintain)),
+                is_maintainer=_is_maintained(repository),
             )
             for repository in self._all(path, lambda reply: reply.as_(RepositoriesJson).repositories)
         ]
+
+    def maintained_ids(self) -> set[int]:
+        """Of every repository that the token can see. This works with a personal token too."""
+        listed = self._all("/user/repos", lambda reply: reply.as_(list[RepositoryJson]))
+        return {repository.id for repository in listed if _is_maintained(repository)}
 
     def _all(self, path: str, items: Callable[[Reply], list[T]]) -> list[T]:
         found: list[T] = []
@@ -150,18 +146,8 @@ def find_user(rest: Rest, login: str, token: str | None = None) -> User:
         raise missing from None
 
 
-def is_maintainer(installation: Installation, full_name: str, user: User) -> bool:
-    """Whether GitHub gives `user` maintain or admin on the repository now. Needs no token of theirs."""
-    path = f"/repos/{quote(full_name)}/collaborators/{quote(user.login, safe='')}/permission"
-    try:
-        role = installation.get(path).as_(_Role)
-    except NoAccess as error:
-        if error.answer == 404:
-            return False
-        raise
-    # A login can pass to someone else; and `permission` reports maintain as write.
-    is_same_person = role.user is None or role.user.id in (None, user.id)
-    return is_same_person and bool({role.permission, role.role_name} & _MAINTAINER_ROLES)
+def _is_maintained(repository: RepositoryJson) -> bool:
+    return bool((may := repository.permissions) and (may.admin or may.maintain))
 
 
 def _client(credentials: Credentials) -> dict[str, str]:

@@ -1,19 +1,25 @@
 """The server's one GitHub App: from the environment, or else as registered in the browser."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
+from weakref import WeakKeyDictionary
 
 import msgspec
 from pydantic import SecretStr
 
-from app.core.errors import Forbidden
+from app.core.errors import Forbidden, Unavailable
 from app.db.sql import as_json
 from app.db.tables.workspaces import Stored
 from app.db.transactions import Database, Lock
 from app.github.credentials import Credentials, clean_pem
 from app.settings import GITHUB_COM, Settings
 
+if TYPE_CHECKING:
+    from app.github.client import GitHub
+
 STORED_AS = "github_app"
+_clients: "WeakKeyDictionary[Database, GitHub]" = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +43,20 @@ def load_github_app(db: Database) -> GitHubApp | None:
     with db.read() as tx:
         row = tx.get(Stored, STORED_AS)
     return msgspec.json.decode(db.vault.decrypt(row.value), type=GitHubApp) if row else None
+
+
+def github_client(db: Database) -> "GitHub":
+    """The process's one client. It is made on first use, since the App may be registered at any time."""
+    from app.github.client import GitHub
+
+    if db not in _clients:
+        if (app := load_github_app(db)) is None:
+            raise Unavailable(
+                "No GitHub App is set up. Connect GitHub on the main page, or set "
+                "UPHELD_GITHUB_APP_ID and UPHELD_GITHUB_PRIVATE_KEY."
+            )
+        _clients.setdefault(db, GitHub(app.credentials, app.api_url, app.web_url))
+    return _clients[db]
 
 
 def webhook_secret(db: Database) -> str | None:

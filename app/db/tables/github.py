@@ -18,13 +18,15 @@ class Installation(SQLModel, table=True):
     id: int = Field(primary_key=True, sa_type=BIG, sa_column_kwargs={"autoincrement": False})
     paused_until: datetime | None = None
     """GitHub's rate limit."""
+    calls_left: int | None = None
+    """Of this hour's, when a sync last ended."""
 
 
 class KnownRepository(SQLModel, table=True):
     __tablename__ = "repositories"
 
     id: int = Field(primary_key=True, sa_type=BIG, sa_column_kwargs={"autoincrement": False})
-    installation_id: int | None = Field(default=None, sa_type=BIG)
+    installation_id: int = Field(sa_type=BIG, index=True)
     full_name: str
     owner_id: int | None = Field(default=None, sa_type=BIG)
     default_branch: str | None = None
@@ -166,5 +168,6 @@ class RevertDecision(SQLModel, table=True):
     reason: str
 
 
+installations = table(Installation)
 repositories, repository_names, pulls = table(KnownRepository), table(RepositoryName), table(KnownPull)
 reverts, wanted, picks, revert_decisions = table(Revert), table(Wanted), table(Pick), table(RevertDecision)

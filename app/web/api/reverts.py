@@ -4,6 +4,7 @@ from app.core.actors import Role
 from app.core.inputs import Id
 from app.core.ledger import RevertStatus
 from app.facts.decisions import decide_revert
+from app.facts.named_reverts import NamedRevert, name_revert
 from app.reports import reverts
 from app.reports.paging import Page
 from app.web.api.endpoint import Api, Call
@@ -17,6 +18,14 @@ def list_reverts(call: Call, query: reverts.RevertFilter) -> Page[reverts.Revert
     """List reverts: first the unresolved ones that would change a label, then newest first."""
     with call.db.read() as tx:
         return reverts.list_reverts(tx, call.actor, query)
+
+
+@api.endpoint("POST", "/reverts", Role.ADMIN)
+def confirm_named_revert(call: Call, body: NamedRevert) -> reverts.RevertView:
+    """Confirm a revert that Upheld did not flag, by naming its commit or pull request."""
+    revert_id = name_revert(call.db, call.actor, body)
+    with call.db.read() as tx:
+        return reverts.get_revert(tx, call.actor, revert_id)
 
 
 @api.endpoint("GET", "/reverts/{id}", Role.MEMBER)

@@ -1,0 +1,61 @@
+"""`upheld connect`: the operator picks an installation's repositories."""
+
+import re
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from app.cli.common import WorkspaceOption, as_operator, database
+from app.core.errors import Invalid, NotFound
+from app.core.github import Repository
+
+_INSTALLATION = re.compile(r"(?:\S*/installations/)?([1-9][0-9]{0,17})/?")
+_NAME = re.compile(r"(?:\S*[/:])?([\w.-]+/[\w.-]+?)(?:\.git)?/?")
+_SHOWN = 10
+
+
+def connect(
+    installation_id: Annotated[
+        str, typer.Argument(help="The number that ends the address of the installation's page on GitHub.")
+    ],
+    repo: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OWNER/NAME", help="Pick only this repository. Repeat it for more."),
+    ] = None,
+    workspace: WorkspaceOption = "default",
+) -> None:
+    """Pick an installation's repositories: all of them, or those named."""
+    from datetime import UTC, datetime
+
+    from app.facts.installations import connect_repositories
+    from app.workspaces.github_app import github_client
+
+    if not (match := _INSTALLATION.fullmatch(installation_id.strip())):
+        raise Invalid(
+            f"{installation_id!r} is not an installation id. Give the number that ends the address of the "
+            "installation's page on GitHub, as in /settings/installations/12345."
+        )
+    db, asked_at = database(), datetime.now(UTC)
+    installation = github_client(db).installation(int(match[1]))
+    chosen = _choose(installation.repositories(), repo or [])
+    with as_operator(db, workspace) as (tx, operator):
+        connect_repositories(tx, operator, installation.id, chosen, asked_at)
+    for repository in chosen:
+        print(repository.full_name)
+    typer.echo(f"Picked {len(chosen):,}. A running worker now reads the last 90 days of each.", err=True)
+
+
+def _choose(offered: Sequence[Repository], names: Sequence[str]) -> list[Repository]:
+    by_name = {each.full_name.lower(): each for each in sorted(offered, key=lambda each: each.full_name)}
+    mend = "Give the App access to it in GitHub's settings, under GitHub Apps."
+    if not by_name:
+        raise NotFound(f"This installation offers no repository. Choose one. {mend}")
+    chosen: dict[int, Repository] = {}
+    for name in names or by_name:
+        match = _NAME.fullmatch(name.strip().lower())
+        if not (repository := by_name.get(name) or (by_name.get(match[1]) if match else None)):
+            shown = ", ".join(list(by_name)[:_SHOWN]) + (", ..." if len(by_name) > _SHOWN else "")
+            raise NotFound(f"--repo: this installation does not offer {name!r}. {mend} It offers {shown}.")
+        chosen[repository.id] = repository
+    return list(chosen.values())

@@ -1,0 +1,35 @@
+"""Asks for syncs, and knows which repositories and branches they watch."""
+
+from collections.abc import Collection
+
+import sqlalchemy as sa
+
+from app.core.jobs import Kind
+from app.db.sql import among
+from app.db.tables.github import picks, pulls
+from app.db.tables.sync import branch_cursors, sync_states
+from app.db.transactions import Tx
+
+LANDS_ON = sa.func.coalesce(pulls.c.stack_base_ref, pulls.c.base_ref)
+# As a literal, or the planner cannot tell that the partial index serves it.
+UNPROVED = pulls.c.unproved > sa.literal_column("0")
+
+
+def ask_for_sync(tx: Tx, repository_id: int) -> None:
+    """A full sync, now. Merely enqueuing one between two periodic syncs gets a peek at git."""
+    tx.insert(
+        sync_states, [{"repository_id": repository_id, "asked": True, "lost": False}], {"asked": "true"}
+    )
+    tx.enqueue(Kind.SYNC, repository_id)
+
+
+def followed(tx: Tx, repository_ids: Collection[int]) -> set[int]:
+    """Those that some workspace has picked, and has not paused or dropped."""
+    return set(tx.column(sa.select(picks.c.view_id).where(among(picks.c.view_id, repository_ids))))
+
+
+def watched_branches(tx: Tx, repository_id: int, default_branch: str | None) -> set[str]:
+    """The default branch, and each into which a pull request was merged or may have been landed."""
+    proved = sa.select(branch_cursors.c.branch).where(branch_cursors.c.repository_id == repository_id)
+    new = sa.select(LANDS_ON).where(pulls.c.repository_id == repository_id, UNPROVED).distinct()
+    return {branch for branch in (default_branch, *tx.column(proved), *tx.column(new)) if branch}
