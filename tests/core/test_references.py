@@ -44,6 +44,7 @@ def said(statements, by_tool):
         ('Revert "A… (#3)', []),
         ('Revert "', []),
         ('revert: "Title"', []),
+        ('[web] fix: Revert "Title" (#3)', ["Title"]),
     ],
 )
 def test_what_a_tool_wrote(message, expected):
@@ -75,7 +76,8 @@ def test_what_a_person_wrote(body, expected):
 
 
 def test_a_squashs_list_of_commits_is_read_commit_by_commit():
-    message = f'Work (#3)\n\n* Revert "X"\n\nThis reverts commit {ID}.\n\n* Fix\n\n(cherry picked from commit {OTHER})\n'
+    listed = [f'Revert "X"\n\nThis reverts commit {ID}.', f"Fix\n\n(cherry picked from commit {OTHER})"]
+    message = "Work (#3)\n" + "".join(f"\n* {each}\n" for each in listed)
     [statement] = read_commit(message, OURS)
     assert [(each.value, each.inner, each.cherry_picked) for each in statement] == [
         (ID, True, False),
