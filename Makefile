@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 .PHONY: run test lint demo bench
 
 run: $(VENV)/server.installed
-	@$(BIN)/upheld serve
+	@$(BIN)/upheld serve --login
 
 test: $(VENV)/tools.installed
 	$(BIN)/pytest -n auto --dist worksteal

@@ -25,6 +25,10 @@ class Invalid(Refusal):
     status = 422
 
 
+class TooMany(Refusal):
+    status = 429
+
+
 class Unavailable(Refusal):
     """Something that Upheld depends on is down. The same call can work later."""
 

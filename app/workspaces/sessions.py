@@ -62,18 +62,21 @@ def redeem_link(tx: Tx, link: str) -> str:
 
 
 def sign_in_member(tx: Tx, github_id: int, login: str, github_token: str) -> str:
-    """A new session's secret. The id alone decides, since a login can pass to someone else."""
-    found = tx.exec(
-        select(Member).where(Member.github_id == github_id).order_by(col(Member.invited_at))
-    ).all()
+    """A new session's secret, in the workspace last used. The id decides, since a login can change hands."""
+    last_used = (
+        col(Member.signed_in_at).desc().nulls_last(),
+        col(Member.invited_at),
+        col(Member.workspace_id),
+    )
+    found = tx.exec(select(Member).where(Member.github_id == github_id).order_by(*last_used)).all()
     if not found:
         raise Forbidden(
             f"The GitHub account {login} has no invitation. Ask an admin to invite it, then sign in again."
         )
-    newest = [member for member in found if member.signed_in_at is None] or found[:1]
     for member in found:
-        member.login, member.signed_in_at = login, tx.now
-    return _start(tx, newest[-1].workspace_id, github_id, github_token)
+        member.login = login
+    found[0].signed_in_at = tx.now
+    return _start(tx, found[0].workspace_id, github_id, github_token)
 
 
 def viewer_of(tx: Tx, secret: str) -> Viewer | None:
@@ -98,7 +101,10 @@ def switch_workspace(tx: Tx, secret: str, workspace_id: int) -> Place:
     place = next((place for place in viewer.workspaces if place.id == workspace_id), None) if viewer else None
     if place is None:
         raise NotFound("You are not a member of that workspace. Ask one of its admins to invite you.")
-    tx.get_one(SignIn, digest_of(secret)).workspace_id = workspace_id
+    session = tx.get_one(SignIn, digest_of(secret))
+    session.workspace_id = workspace_id
+    if session.github_id and (member := tx.get(Member, (workspace_id, session.github_id))):
+        member.signed_in_at = tx.now
     return place
 
 

@@ -14,7 +14,9 @@ from app.web.api import (
     changes,
     checks,
     coverage,
+    members,
     outcomes,
+    picker,
     repositories,
     reverts,
     rules,
@@ -37,6 +39,8 @@ MODULES = (
     coverage,
     reverts,
     repositories,
+    picker,
+    members,
     api_keys,
     work,
 )

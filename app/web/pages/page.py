@@ -24,7 +24,9 @@ from app.workspaces.sessions import Viewer, viewer_of
 
 Handler = TypeVar("Handler", bound=Callable[..., Response])
 SESSION = "session"
-_LONGEST_FLASH = 400
+_LONGEST_FLASH = 200
+"""The cookie carries it, and holds 4 KB in all."""
+_HEADINGS = {401: "Sign-in failed", 403: "Not allowed", 404: "Not found", 429: "Too many attempts"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,15 +68,20 @@ class Visit:
         )
         return HTMLResponse(storable(html), self.status, page_headers(form_action))
 
-    def redirect(self, url: str, flash: str | None = None) -> Response:
+    def redirect(self, url: str, flash: str | None = None, status: int = 303) -> Response:
         """`flash` is shown once, on the next page."""
         if flash:
             self.request.session["flash"] = flash[:_LONGEST_FLASH]
-        return RedirectResponse(url, 303, page_headers())
+        return RedirectResponse(url, status, page_headers())
 
     def error_page(self, status: int, message: str) -> Response:
         visit = replace(self, status=status)
-        return visit.render("error.html", status=status, heading=HTTPStatus(status).phrase, message=message)
+        response = visit.render(
+            "error.html", heading=_HEADINGS.get(status, "That did not work"), message=message
+        )
+        if status == HTTPStatus.TOO_MANY_REQUESTS:
+            response.headers["Retry-After"] = "60"
+        return response
 
 
 @dataclass(frozen=True, slots=True)

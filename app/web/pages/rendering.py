@@ -38,7 +38,6 @@ def page_headers(form_action: str = "") -> dict[str, str]:
     return {
         "Content-Security-Policy": policy.strip(),
         "Cache-Control": "no-store",
-        "Cross-Origin-Opener-Policy": "same-origin",
         # Under no-referrer, browsers would send our own forms with `Origin: null`.
         "Referrer-Policy": "strict-origin-when-cross-origin",
         "X-Content-Type-Options": "nosniff",

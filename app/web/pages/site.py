@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 
+from limits.storage import MemoryStorage
+from limits.strategies import MovingWindowRateLimiter
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
@@ -14,7 +16,7 @@ from starlette.staticfiles import StaticFiles
 
 from app.core.errors import Refusal
 from app.db.transactions import Database
-from app.web.pages import sign_in
+from app.web.pages import api_keys, connect, members, repositories, sign_in
 from app.web.pages.page import Page, Visit, visit_of
 from app.web.pages.rendering import STATIC
 from app.web.problems import public_words
@@ -22,7 +24,11 @@ from app.workspaces.sessions import SESSION_LIFE
 
 MODULES = (
     sign_in,
-)  # fmt: skip
+    connect,
+    repositories,
+    members,
+    api_keys,
+)
 PAGES: list[Page] = [page for module in MODULES for page in module.pages.pages]
 
 
@@ -45,6 +51,7 @@ def create_site(db: Database, public_url: str) -> Starlette:
         exception_handlers=dict.fromkeys((Refusal, HTTPException, ClientDisconnect, Exception), _on_error),
     )
     site.state.db, site.state.public_url = db, public_url
+    site.state.sign_in_limiter = MovingWindowRateLimiter(MemoryStorage())
     return site
 
 

@@ -109,3 +109,13 @@ def user_repositories(call, installation_id):
         for repo in call.page(repos)
     ]
     return {"total_count": len(repos), "repositories": listed}
+
+
+@routes(r"GET /user/repos")
+def own_repositories(call):
+    person = call.as_holder(Account)
+    repos = [repo for repo in call.github.repos.values() if repo.role_of(person) and not repo.deleted]
+    return [
+        payloads.repository(repo) | {"permissions": payloads.permissions(repo.role_of(person))}
+        for repo in call.page(repos)
+    ]
