@@ -7,7 +7,7 @@ import json
 from google.protobuf.json_format import ParseDict
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-START = 1_780_000_000 * 10**9
+START = 1_772_000_000 * 10**9
 GPT_4O = {
     "gen_ai.request.model": "gpt-4o",
     "gen_ai.usage.input_tokens": 1000,

@@ -58,18 +58,14 @@ _USAGE = frozenset(name for names in TOKENS for name in names) | {"llm.cost.tota
 
 ROOT_ONLY = frozenset(INPUT + OUTPUT)
 """Texts are large, so they are not even read from other spans."""
-WANTED = _USAGE | {
-    *AGENT,
-    *VERSION,
-    *MODEL,
-    *PROVIDER,
+_COMMON = _USAGE.union(
+    AGENT, VERSION, MODEL, PROVIDER, *CLAUDE_TOKENS, ["session.id", "upheld.cost_usd", "upheld.run_id"]
+)
+"""Most spans have only these, and so neither an outcome nor a record key."""
+WANTED = _COMMON | {
     *CHANGE,
-    *(name for (name,) in CLAUDE_TOKENS),
-    "session.id",
-    "upheld.cost_usd",
     "upheld.outcome.label",
     "upheld.outcome.success",
-    "upheld.run_id",
     "vcs.ref.head.name",
     "vcs.repository.url.full",
 }
@@ -95,7 +91,7 @@ class Pricer(Protocol):
     ) -> Decimal | None: ...
 
 
-class RawSpan(Struct):
+class RawSpan(Struct, gc=False):
     """A span off the wire, with only the wanted attributes."""
 
     trace_id: str
@@ -123,8 +119,9 @@ class SpanReader:
         span = Span(raw.trace_id, raw.id, raw.parent_id, summary)
         claude = raw.name.startswith("claude_code.") or _text(said, "service.name").startswith("claude-code")
         self._read_names(raw, said, summary.claims, claude)
-        self._read_outcome(raw, said, summary.claims)
-        self._read_record_keys(raw, said, summary)
+        if not _COMMON.issuperset(said):
+            self._read_outcome(raw, said, summary.claims)
+            self._read_record_keys(raw, said, summary)
         self._read_cost(raw, said, span, claude)
         # A run of several traces goes by its first. A span without a time ranks last.
         summary.claims["first"] = (int(not raw.start), raw.start, raw.trace_id)
@@ -215,9 +212,9 @@ class SpanReader:
         standard = not _USAGE.isdisjoint(raw.attributes)
         if not standard and not claude:
             return
-        read, written, cache_read, cache_write = (
+        read, written, cache_read, cache_write = [
             self._tokens(raw.attributes, names) for names in (TOKENS if standard else CLAUDE_TOKENS)
-        )
+        ]
         if not standard:
             read += cache_read + cache_write
         cost = self._cost(raw.attributes, "llm.cost.total")
@@ -226,7 +223,7 @@ class SpanReader:
             return
         # A response may name a deployment or a snapshot that the price list lacks.
         for name in MODEL:
-            if cost is None and (model := _text(said, name)):
+            if cost is None and name in said and (model := _text(said, name)):
                 usd = self._price(
                     model[:MAX_NAME],
                     read,

@@ -13,12 +13,13 @@ from app.core.money import BILLION, MAX_COST_USD
 
 MAX_COST = MAX_COST_USD * BILLION
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
 
 Claim = tuple[int, int, str]
 """A rank, then a time in nanoseconds (negated where the latest should win), then the value."""
 
 
-class Summary(Struct, omit_defaults=True):
+class Summary(Struct, omit_defaults=True, gc=False):
     """What some spans say of their run. Costs are in billionths of a dollar."""
 
     claims: dict[str, Claim] = {}
@@ -76,14 +77,14 @@ class Summary(Struct, omit_defaults=True):
 
     def all_record_keys(self) -> list[RecordKey]:
         record_keys = sorted(self.record_keys)
-        if repository := self.value("repository"):
+        if (self.changes or self.branches) and (repository := self.value("repository")):
             paired = [pull_key(repository, number) for number in sorted(self.changes)]
             paired += [branch_key(repository, branch) for branch in sorted(self.branches)]
             record_keys = list(dict.fromkeys(record_keys + paired))
         return record_keys[:MAX_KEYS]
 
 
-class Span(Struct):
+class Span(Struct, gc=False):
     """The little that Upheld takes from a span."""
 
     trace_id: str
@@ -96,7 +97,7 @@ class Span(Struct):
     output: str | None = None
 
 
-class Node(Struct):
+class Node(Struct, gc=False):
     """What is kept of a span, or of one that so far is known only as a parent."""
 
     parent_id: str | None = None
@@ -157,4 +158,4 @@ class SpanTree:
 
 
 def moment(nanoseconds: int) -> datetime:
-    return _EPOCH + timedelta(microseconds=nanoseconds // 1000)
+    return _EPOCH + _MICROSECOND * (nanoseconds // 1000)

@@ -75,4 +75,4 @@ def erase(tx: Tx, run_numbers: Collection[int]) -> None:
     for key in tx.column(
         traces.delete().where(among(traces.c.run_number, run_numbers)).returning(traces.c.key)
     ):
-        tx.run(spans.delete().where(spans.c.key.between(key, key + "f" * _SPAN_ID_LENGTH)))
+        tx.run(spans.delete().where(spans.c.key > key, spans.c.key <= key + "f" * _SPAN_ID_LENGTH))
