@@ -7,7 +7,7 @@ import sys
 import structlog
 
 _SECRET = re.compile(
-    r"gh[a-z]_[A-Za-z0-9._-]+|upheld_[0-9a-f]{48}|whsec_[\w+/=]+|(?<=://)[^/\s@]+(?=@)"
+    r"\bgh[a-z]_[A-Za-z0-9._-]+|upheld_[0-9a-f]{48}|whsec_[\w+/=]+|(?<=://)[^/\s@]+(?=@)"
     r"|(?<=Basic )[\w+/=]{16,}|(?<=Bearer )[\w.+/=-]{16,}"
 )
 
