@@ -89,11 +89,17 @@ class Numbers(Struct, kw_only=True):
         return bool(self.pull_requests.open or self.pull_requests.kept.total)
 
     @property
+    def success(self) -> Rate:
+        return Rate(self.confirmed_outcomes, self.reported_outcomes)
+
+    @property
+    def estimate(self) -> Rate:
+        return Rate(self.estimated_successes, self.estimated_outcomes)
+
+    @property
     def headline(self) -> Rate:
         """The kept rate where there are pull requests, and otherwise the success rate."""
-        if self.has_pull_requests:
-            return self.pull_requests.kept
-        return Rate(self.confirmed_outcomes, self.reported_outcomes)
+        return self.pull_requests.kept if self.has_pull_requests else self.success
 
 
 def numbers_of(counts: Counts) -> Numbers:

@@ -1,11 +1,14 @@
 """An admin's decisions on reverts. Each holds for one workspace, and survives any recheck."""
 
+from collections.abc import Sequence
+
 import sqlalchemy as sa
 from sqlmodel import select
 
 from app.core.actors import Actor, Role
 from app.core.errors import NotFound
 from app.core.ledger import RevertStatus
+from app.db.sql import among
 from app.db.tables.github import Revert, RevertDecision, picks, reverts
 from app.db.transactions import Lock, Tx
 from app.facts.reverts import pulls_touched_by
@@ -13,18 +16,23 @@ from app.facts.settling import settle_pulls
 from app.labels.ledgers import rulings_on
 
 
-def decide_revert(tx: Tx, actor: Actor, revert_id: str, status: RevertStatus | None, reason: str) -> None:
-    """Confirm or dismiss a revert. With no status, undo what was decided, so that the proof's word holds."""
+def decide_reverts(
+    tx: Tx, actor: Actor, revert_ids: Sequence[str], status: RevertStatus | None, reason: str
+) -> None:
+    """Confirm or dismiss reverts. With no status, undo what was decided, so that the proof's word holds."""
     actor.require(Role.ADMIN, "decide reverts")
     mine = (picks.c.workspace_id == actor.workspace_id) & (picks.c.view_id == reverts.c.repository_id)
-    picked = sa.select(picks.c.repository_id).where(mine, reverts.c.id == revert_id)
-    repository_ids = tx.column(picked)
-    tx.lock(Lock.REPOSITORY, repository_ids)
+    picked = sa.select(reverts.c.id, picks.c.repository_id).where(mine, among(reverts.c.id, revert_ids))
+    repository_of = dict(tx.rows(picked))
+    tx.lock(Lock.REPOSITORY, set(repository_of.values()))
     tx.lock_workspace(actor.workspace_id)
-    revert = tx.exec(select(Revert).where(mine, Revert.id == revert_id)).first() if repository_ids else None
-    if revert is None or not (revert.found or rulings_on(tx, actor.workspace_id, [revert_id])):
-        raise NotFound(f"This workspace has no revert {revert_id!r}. Take the id from its list of reverts.")
-    record_decision(tx, actor, repository_ids[0], revert, status, reason)
+    for id_ in revert_ids:
+        revert = (
+            tx.exec(select(Revert).where(mine, Revert.id == id_)).first() if id_ in repository_of else None
+        )
+        if revert is None or not (revert.found or rulings_on(tx, actor.workspace_id, [id_])):
+            raise NotFound(f"This workspace has no revert {id_!r}. Take the id from its list of reverts.")
+        record_decision(tx, actor, repository_of[id_], revert, status, reason)
 
 
 def record_decision(

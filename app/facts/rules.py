@@ -19,7 +19,7 @@ from app.facts.agents import locked_agent, relabel_agent
 from app.facts.outcomes import DEFAULT_EVENT_SOURCE
 
 _GITHUB = "github"
-_DEFAULT_OUTCOMES = {Template.CODING: ("kept", "not_kept"), Template.SUPPORT: ("resolved", "reopened")}
+DEFAULT_OUTCOMES = {Template.CODING: ("kept", "not_kept"), Template.SUPPORT: ("resolved", "reopened")}
 
 
 class SentSide(Input):
@@ -64,7 +64,7 @@ def set_rule(tx: Tx, actor: Actor, sent: SentRule) -> RuleView:
     last = tx.exec(same.order_by(col(RuleVersion.version).desc())).first()
     if last:
         last.current = False
-    passed, failed = _DEFAULT_OUTCOMES[sent.template]
+    passed, failed = DEFAULT_OUTCOMES[sent.template]
     rule = RuleVersion(
         rule_id=last and (last.rule_id or last.id),
         workspace_id=actor.workspace_id,

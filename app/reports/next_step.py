@@ -40,7 +40,7 @@ class Guide:
     def next_step(self, counts: Counts, agent: str | None, checks_on: bool) -> NextStep | None:
         """`agent` is the one that the step is most for. Runs that only wait for GitHub need no step."""
         n = counts.having
-        page = f"/agents/{quote(agent, safe='')}" if agent else None
+        page = _page_of(agent) if agent else None
         setup = f"{page}/setup" if page else "/settings/outcomes"
         if not n[traits.RUN]:
             return self._step(Step.SEND_RUN, "Send a run, tagged with its pull request.", setup)
@@ -50,7 +50,7 @@ class Guide:
         unread, keyless, unanswered = n[traits.UNREAD], n[traits.NO_KEY], n[traits.NO_OUTCOME]
         if unread and unread >= max(keyless, unanswered):
             what = f"Upheld cannot read the pull requests of {counted(unread, 'run')}."
-            if self._has_app:
+            if self.has_app:
                 return self._step(
                     Step.PICK_REPOSITORY, f"Pick a repository: {what}", "/settings/repositories"
                 )
@@ -63,13 +63,20 @@ class Guide:
             return self._step(Step.SAMPLED_CHECKS, text, f"{page}/checks" if page else "/agents")
         return None
 
+    def setup_link(self, agent: str) -> str:
+        return f"{self._public_url}{_page_of(agent)}/setup"
+
     @cached_property
-    def _has_app(self) -> bool:
+    def has_app(self) -> bool:
         registered = sa.select(stored.c.name).where(stored.c.name == STORED_AS)
         return bool(self._settings.github_app_id or self._tx.row(registered))
 
     def _step(self, code: Step, text: str, path: str) -> NextStep:
         return NextStep(code, text, f"{self._public_url}{path}")
+
+
+def _page_of(agent: str) -> str:
+    return f"/agents/{quote(agent, safe='')}"
 
 
 def unanswered_runs(counts: Counts) -> int:

@@ -13,7 +13,7 @@ from app.core.actors import Actor, Role
 from app.core.decision import PullSummary
 from app.core.errors import Invalid
 from app.core.facts import RunStatus
-from app.core.inputs import Flag, Name, Text, Word
+from app.core.inputs import Flag, Input, Name, Text, Word
 from app.core.keys import RecordKey, read_key, read_type
 from app.core.labels import Candidate, HistoryEntry, Label, Maturity, Source
 from app.core.money import to_usd
@@ -63,7 +63,7 @@ class WholeRun(RunView):
     output: str | None
 
 
-class RunFilter(Paged):
+class RunCriteria(Input):
     agent: Name | None = None
     source: Annotated[Source, Word] | None = None
     success: Flag | None = None
@@ -71,6 +71,10 @@ class RunFilter(Paged):
     key_type: Name | None = None
     key_value: Text | None = None
     overruled: Flag | None = None
+
+
+class RunFilter(Paged, RunCriteria):
+    pass
 
 
 def get_run(tx: Tx, actor: Actor, run_id: str) -> WholeRun:
@@ -90,6 +94,12 @@ def list_runs(tx: Tx, actor: Actor, wanted: RunFilter) -> Page[RunView]:
     by_number = {run.number: run for run in runs_numbered(tx, [number for _, number in page])}
     items = views_of(tx, [by_number[number] for _, number in page])
     return Page(items, write_cursor(tuple(page[-1])) if len(places) > len(page) else None)
+
+
+def key_types_in_use(tx: Tx, actor: Actor, agent_id: int | None = None) -> list[str]:
+    actor.require(Role.MEMBER, "read runs")
+    used = sa.select(key_types.c.key_type).where(key_types.c.workspace_id == actor.workspace_id).distinct()
+    return sorted(tx.column(used.where(key_types.c.agent_id == agent_id) if agent_id else used))
 
 
 def views_of(tx: Tx, batch: Sequence[StoredRun]) -> list[RunView]:

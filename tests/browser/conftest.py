@@ -37,7 +37,7 @@ def upheld(backend, settings, clock, github):
 
 @pytest.fixture
 def new_page(browser):
-    """Opens a browser window with cookies of its own. A script error or a breach of the CSP fails the test."""
+    """Opens a window with cookies of its own. A script error or a breach of the CSP fails the test."""
     complaints = []
 
     def hear(message):

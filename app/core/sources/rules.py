@@ -17,6 +17,8 @@ CRITERIA = {
     Template.CODING: "the pull request merged, with no revert inside the window",
     Template.SUPPORT: "the record was resolved, and not reopened within 7 days",
 }
+DEFINITIONS = {template: f"{criterion.capitalize()}." for template, criterion in CRITERIA.items()}
+"""The same, as ready-made definitions of an agent's success."""
 
 
 class Result(Struct, frozen=True):

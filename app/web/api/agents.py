@@ -6,7 +6,10 @@ from app.core.actors import Role
 from app.core.inputs import Id
 from app.db.tables.workspaces import Agent
 from app.facts.agents import AgentPatch, set_agent
+from app.facts.known_agents import measure_known_agent
+from app.reports.next_step import Guide
 from app.reports.paging import Page, Paged, page_of
+from app.reports.setup import Setup, setup_of
 from app.web.api.endpoint import Api, Call
 from app.workspaces import agents
 
@@ -46,6 +49,20 @@ def put_agent(call: Call, name: Id, body: AgentPatch) -> AgentView:
     """Change an agent's settings, creating it if it is new. Only an admin manages inferred outcomes."""
     with call.db.write() as tx:
         return _view(set_agent(tx, call.actor, name, body))
+
+
+@api.endpoint("GET", "/agents/{name}/setup", Role.MEMBER)
+def get_setup(call: Call, name: Id) -> Setup:
+    """Read an agent's set-up link, and which of the four steps are done."""
+    with call.db.read() as tx:
+        return setup_of(tx, call.actor, name, Guide(tx, call.db.settings, call.request.app.state.public_url))
+
+
+@api.endpoint("POST", "/found-agents/{name}/measure", Role.MEMBER)
+def measure_found_agent(call: Call, name: Id) -> AgentView:
+    """Give a known agent its usual logins and branches, so that each of its pull requests becomes a run."""
+    with call.db.write() as tx:
+        return _view(measure_known_agent(tx, call.actor, name))
 
 
 def _view(agent: Agent) -> AgentView:

@@ -3,7 +3,7 @@
 from app.core.actors import Role
 from app.core.inputs import Id
 from app.core.ledger import RevertStatus
-from app.facts.decisions import decide_revert
+from app.facts.decisions import decide_reverts
 from app.facts.named_reverts import NamedRevert, name_revert
 from app.reports import reverts
 from app.reports.paging import Page
@@ -55,5 +55,5 @@ def undo_decision(call: Call, id: Id, body: Why) -> reverts.RevertView:
 
 def _decide(call: Call, revert_id: str, status: RevertStatus | None, why: Why) -> reverts.RevertView:
     with call.db.write() as tx:
-        decide_revert(tx, call.actor, revert_id, status, why.reason or "")
+        decide_reverts(tx, call.actor, [revert_id], status, why.reason or "")
         return reverts.get_revert(tx, call.actor, revert_id)

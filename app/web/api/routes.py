@@ -21,6 +21,7 @@ from app.web.api import (
     reverts,
     rules,
     runs,
+    spreadsheets,
     traces,
     work,
 )
@@ -37,6 +38,7 @@ MODULES = (
     checks,
     changes,
     coverage,
+    spreadsheets,
     reverts,
     repositories,
     picker,

@@ -16,13 +16,33 @@ from starlette.staticfiles import StaticFiles
 
 from app.core.errors import Refusal
 from app.db.transactions import Database
-from app.web.pages import api_keys, connect, members, repositories, sign_in
+from app.web.pages import (
+    agent_setup,
+    agents,
+    api_keys,
+    checks,
+    connect,
+    members,
+    outcomes,
+    repositories,
+    reverts,
+    rules,
+    runs,
+    sign_in,
+)
 from app.web.pages.page import Page, Visit, visit_of
 from app.web.pages.rendering import STATIC
 from app.web.problems import public_words
 from app.workspaces.sessions import SESSION_LIFE
 
 MODULES = (
+    outcomes,
+    rules,
+    agents,
+    agent_setup,
+    checks,
+    runs,
+    reverts,
     sign_in,
     connect,
     repositories,
