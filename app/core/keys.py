@@ -54,7 +54,8 @@ def read_type(text: str) -> str:
 
 def read_key(key_type: str, value: object) -> RecordKey:
     key_type, text = read_type(key_type), _as_text(value)
-    if len(text) > MAX_VALUE:
+    # Lower case can be longer: İ becomes two characters.
+    if len(text.lower() if key_type in GITHUB_TYPES else text) > MAX_VALUE:
         raise Invalid(f"a key value holds at most {MAX_VALUE:,} characters; shorten it")
     if key_type == GITHUB_PR:
         if not (match := _PULL.fullmatch(text.lower())):
