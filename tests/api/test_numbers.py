@@ -11,7 +11,7 @@ REPORTED = {"developer", "classifier_confirmed", "webhook", "record"}
 
 
 def play(seed, upheld, github, clock):
-    """A random history in which runs share records across agents, versions and days. Returns the pulls' fates."""
+    """A random history, whose runs share records across agents, versions and days."""
     chance = random.Random(seed)
     repos = [github.repo("acme/shop"), github.repo("acme/docs")]
     upheld.connect(*repos)

@@ -68,8 +68,10 @@ def test_a_body_past_a_limit_or_unreadable_is_refused(upheld):
 
 @sqlite_only
 def test_a_run_typed_loosely_is_the_same_run(upheld):
-    loose = """\ufeff{\r\n"ID": " r ", "Agent": "fixer ", "version": 1.10, "Status": " Failed", "costUsd": " 0.42",
-        "endedAt": "2026-03-01 15:30:00-08:00", "success": "TRUE", "outcome": "", "cost": 1,
+    loose = """\ufeff{\r\n"ID": " r ", "Agent": "fixer ", "version": 1.10, "Status": " Failed",
+        "costUsd": " 0.42",
+        "endedAt": "2026-03-01 15:30:00-08:00", "success": "TRUE",
+        "outcome": "", "cost": 1,
         "Record Keys": {"GitHub_PR": ["ACME/shop#12 ", "twelve"]}}"""
 
     warnings = upheld.api.post("/runs", content=loose.encode()).json()["warnings"]
