@@ -6,10 +6,12 @@ import typer
 
 from app.cli import export, key, work
 from app.cli.connect import connect
+from app.cli.doctor import doctor
 from app.cli.login import login
 from app.cli.migrate import migrate
 from app.cli.scan import scan
 from app.cli.serve import serve
+from app.cli.upkeep import backup, restore, rotate_key
 from app.core.errors import Refusal
 
 cli = typer.Typer(
@@ -23,7 +25,11 @@ cli = typer.Typer(
 cli.command()(serve)
 cli.command()(login)
 cli.command()(scan)
+cli.command()(doctor)
 cli.command()(migrate)
+cli.command()(backup)
+cli.command()(restore)
+cli.command()(rotate_key)
 cli.command()(connect)
 cli.add_typer(key.cli, name="key")
 cli.add_typer(work.cli, name="work")

@@ -10,7 +10,6 @@ import sqlalchemy as sa
 
 from app.core.jobs import Kind
 from app.core.text import storable
-from app.db.sql import among
 from app.db.tables.work import work
 from app.db.transactions import Database, Tx
 
@@ -111,9 +110,3 @@ def give_back(db: Database, held: Claim) -> None:
 
 def _release(held: Claim, **values: Any) -> sa.Update:
     return work.update().where(held.row).values(lease=None, **values)
-
-
-def retry_now(tx: Tx, kind: Kind, subjects: Collection[str]) -> int:
-    """End the back-off of work that has failed."""
-    waiting = (work.c.kind == kind) & among(work.c.subject, subjects) & work.c.lease.is_(None)
-    return tx.run(work.update().where(waiting).values(due_at=tx.now)).rowcount

@@ -10,6 +10,8 @@ from app.core.errors import Forbidden, NotFound
 from app.core.exports import ExportKind
 from app.core.jobs import Kind
 from app.db.tables.exports import Export, export_scores
+from app.db.tables.labels import changes
+from app.db.tables.runs import run_numbers
 from app.db.tables.workspaces import workspaces
 from app.db.transactions import Tx
 
@@ -39,12 +41,15 @@ def add_export(
 
 
 def list_exports(tx: Tx, actor: Actor) -> list[ExportState]:
-    found, last = _exports(tx, actor), _last_change(tx, actor)
-    due = sa.select(sa.func.count()).where(export_scores.c.due_at.is_not(None))
-    return [
-        ExportState(one, last - one.position + tx.column(due.where(export_scores.c.export_id == one.id))[0])
-        for one in found
-    ]
+    return [ExportState(one, _waiting(tx, one)) for one in _exports(tx, actor)]
+
+
+def _waiting(tx: Tx, export: Export) -> int:
+    # Counted, since a restore leaves a gap in the feed's numbers.
+    numbers = run_numbers(export.workspace_id)
+    unread = (changes.c.number > numbers[export.position]) & (changes.c.number < numbers.stop)
+    unwritten = (export_scores.c.export_id == export.id) & export_scores.c.due_at.is_not(None)
+    return sum(tx.column(sa.select(sa.func.count()).where(which))[0] for which in (unread, unwritten))
 
 
 def remove_export(tx: Tx, actor: Actor, which: str) -> Export:

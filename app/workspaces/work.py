@@ -32,7 +32,7 @@ class WorkView(msgspec.Struct):
 
 def own_work(actor: Actor) -> sa.ColumnElement[bool]:
     """The workspace's jobs, and the syncs of the repositories that it follows."""
-    actor.require(Role.ADMIN, "see or retry work")
+    actor.require(Role.ADMIN, "watch or retry work")
     followed = sa.select(sa.cast(picks.c.view_id, sa.Text)).where(picks.c.workspace_id == actor.workspace_id)
     syncs = (work.c.kind == Kind.SYNC) & work.c.subject.in_(followed)
     return (work.c.workspace_id == actor.workspace_id) | syncs

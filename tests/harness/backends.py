@@ -29,7 +29,7 @@ class SQLite:
 
     def __enter__(self):
         self._template = Path(tempfile.mkdtemp(prefix="upheld-template-"))
-        _migrate(data_dir=self._template, database_url=None)
+        migrate(data_dir=self._template, database_url=None)
         return self
 
     def __exit__(self, *_):
@@ -80,11 +80,11 @@ class PostgreSQL:
         self._made.append(name := f"upheld_test_{secrets.token_hex(6)}")
         self._server.execute(f"CREATE DATABASE {name}")
         url = sa.make_url(POSTGRES_URL).set(database=name).render_as_string(hide_password=False)
-        _migrate(database_url=url, secret_key=SECRET_KEY)
+        migrate(database_url=url, secret_key=SECRET_KEY)
         return url
 
 
-def _migrate(**settings):
+def migrate(**settings):
     db = Database(Settings(**settings))
     schema.migrate(db)
     db.engine.dispose()
