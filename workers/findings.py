@@ -10,7 +10,7 @@ from app.core.github import RevertKind
 from app.core.text import storable
 from app.db.tables.github import Revert
 from app.db.transactions import Tx
-from app.facts.landing_times import Remote, landed_times, push_times
+from app.facts.landing_times import Origin, landed_times, push_times
 from app.facts.pulls import store_bot_landing
 from app.facts.repositories import lock_followed
 from app.facts.reverts import revert_id, store_reverts
@@ -30,16 +30,20 @@ def has_news(tx: Tx, repository_id: int, proof: Proof) -> bool:
     )
 
 
-def store_proof(job: Job, remote: Remote, proved: Proved) -> None:
-    repository_id, proof = remote.repository.id, proved.proof
+def store_proof(job: Job, origin: Origin, proved: Proved) -> None:
+    repository_id, proof = origin.repository.id, proved.proof
     found = [(finding, finding.target) for finding in proof.findings if finding.target]
     numbers = {number for finding, target in found for number in (*finding.revert.pulls, *target.pulls)}
     with job.read() as tx:
         landed = landed_times(tx, repository_id, numbers | {each.pull for each in proof.bot_landings})
         mine = select(Revert).where(Revert.repository_id == repository_id, Revert.found)
         known = {revert.id: revert for revert in tx.exec(mine)}
+    if not proved.cursor.as_default:
+        # What another branch merges in from the default one is no news. Its relands are.
+        reverts = {revert.commit for revert in known.values()} | {each.revert.commit for each, _ in found}
+        found = [(finding, target) for finding, target in found if target.pulls or target.commit in reverts]
     by_bots = [each for each in proof.bot_landings if each.pull not in landed]
-    dates = _Dates(job, remote, proved, landed)
+    dates = _Dates(job, origin, proved, landed)
     dates.ask_github(found, by_bots)
     rows = [row for finding, target in found for row in _rows(proved, finding, target, dates, known)]
     stale = [revert.id for revert in known.values() if _was_examined(revert, proved)]
@@ -54,9 +58,9 @@ def store_proof(job: Job, remote: Remote, proved: Proved) -> None:
 class _Dates:
     """A pull request's own time, else the push's time in the activity list."""
 
-    def __init__(self, job: Job, remote: Remote, proved: Proved, landed: Mapping[int, datetime]) -> None:
+    def __init__(self, job: Job, origin: Origin, proved: Proved, landed: Mapping[int, datetime]) -> None:
         self._job = job
-        self._remote = remote
+        self._origin = origin
         self._cursor = proved.cursor
         self.landed = dict(landed)
         self._pushed: dict[str, datetime] = {}
@@ -88,7 +92,7 @@ class _Dates:
         if not earliest:
             return {}
         cursor = self._cursor
-        listed = push_times(self._remote, cursor.branch, earliest, min(earliest.values()), removed=removed)
+        listed = push_times(self._origin, cursor.branch, earliest, min(earliest.values()), removed=removed)
         lags = not cursor.gone and listed.newest not in (None, cursor.proved_head)
         if lags and len(listed.times) < len(earliest) and self._job.claim.attempts <= _TRIES_FOR_ACTIVITY:
             raise Unavailable("GitHub's activity list does not show the latest push yet. Upheld tries again.")

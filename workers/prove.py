@@ -43,8 +43,9 @@ class Plan:
             self._floor, self._now = tx.get_one(PullCursor, repository_id).floor, tx.now
             mine = select(BranchCursor).where(BranchCursor.repository_id == repository_id)
             self._cursors = {cursor.branch: cursor for cursor in tx.exec(mine)}
-            # A peek leaves merges to the next sync: what has landed since the last one is examined anyway.
-            asked = UNPROVED & pulls.c.merged_at.is_(None) if peek else UNPROVED
+            # A peek examines the default branch's new landings anyway, so its merges need no naming.
+            unusual = pulls.c.merged_at.is_(None) | (default_branch != LANDS_ON)
+            asked = UNPROVED & unusual if peek else UNPROVED
             self.unproved, self._reexamine = self._pulls_to_examine(tx, asked)
 
     def fetch(self, cache: GitCache) -> dict[str, str]:
@@ -77,7 +78,7 @@ class Plan:
         proof = Proof()
         if head := live_head or self._last_known_head(cache, name):
             # On another branch only its own pull requests count, and those are in `reexamine`.
-            not_before = self._floor if is_default or proved_head or self._peek else self._now
+            not_before = self._floor if is_default or proved_head else self._now
             branch = Branch(
                 name, head, self._default, self._names, proved_head, not_before, self._reexamine[name]
             )
@@ -124,7 +125,7 @@ class Plan:
         ):
             unproved[number] = count
             on[branch].add(number)
-            if is_merged:
+            if is_merged and not self._peek:
                 on[self._default].add(number)
                 merged_into.add(branch)
         for number, branch in self._carriers(tx, merged_into):

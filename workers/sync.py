@@ -10,7 +10,7 @@ from app.db.tables.github import KnownRepository
 from app.db.tables.sync import SyncState
 from app.db.work import LeaseLost
 from app.facts import installations
-from app.facts.landing_times import Remote, git_cache
+from app.facts.landing_times import Origin, git_cache
 from app.facts.repositories import (
     NotFollowed,
     finish_sync,
@@ -139,7 +139,7 @@ def _sync(job: Job, known: KnownRepository, began_at: datetime) -> None:
             reader.read_changes()
             _look_for_newcomers(job, installation, repository)
         for proved in plan.proofs(cache, heads):
-            store_proof(job, Remote(installation, repository, cache), proved)
+            store_proof(job, Origin(installation, repository, cache), proved)
     with job.write() as tx:
         lock_followed(tx, known.id)
         state = tx.get_one(SyncState, known.id)

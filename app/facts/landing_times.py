@@ -22,7 +22,7 @@ from app.workspaces.github_app import github_client
 
 
 @dataclass(frozen=True, slots=True)
-class Remote:
+class Origin:
     """One repository on GitHub, through REST and through git."""
 
     installation: Installation
@@ -50,7 +50,7 @@ def landed_times(tx: Tx, view_id: int, numbers: Iterable[int]) -> dict[int, date
 
 
 def push_times(
-    remote: Remote, branch: str, commits: Collection[str], not_before: datetime, *, removed: bool = False
+    origin: Origin, branch: str, commits: Collection[str], not_before: datetime, *, removed: bool = False
 ) -> PushTimes:
     """When each commit reached the branch, or with `removed`, when a force push took it off.
 
@@ -58,16 +58,18 @@ def push_times(
     """
     times: dict[str, datetime] = {}
     newest = None
-    activity = remote.installation.activity(remote.repository, branch)
+    activity = origin.installation.activity(origin.repository, branch)
     while (undated := set(commits) - times.keys()) and (page := list(islice(activity, PAGE_SIZE))):
         newest = newest or page[0].after
-        page.reverse()
-        pushes = [
-            Push(each.after, each.before) if removed else Push(each.before, each.after) for each in page
+        # Creating a branch lands nothing: its commits came earlier, perhaps under the branch's old name.
+        moves = [
+            (Push(each.after, each.before) if removed else Push(each.before, each.after), each.timestamp)
+            for each in reversed(page)
+            if each.before and each.after and each.before.strip("0") and each.after.strip("0")
         ]
-        for commit, index in first_pushes(remote.cache, undated, pushes).items():
-            times[commit] = page[index].timestamp.astimezone(UTC)
-        if page[0].timestamp < not_before:
+        for commit, index in first_pushes(origin.cache, undated, [push for push, _ in moves]).items():
+            times[commit] = moves[index][1].astimezone(UTC)
+        if page[-1].timestamp < not_before:
             break
     return PushTimes(times, newest)
 
@@ -89,7 +91,7 @@ def find_landing(
             if landing := locate(cache, commit, [heads[branch]], StoredPulls(db, known.id)):
                 not_before = min(merged_at, landing.committed_at)
                 listed = push_times(
-                    Remote(installation, repository, cache), branch, [landing.commit], not_before
+                    Origin(installation, repository, cache), branch, [landing.commit], not_before
                 )
                 return landing, listed.times.get(landing.commit, max(landing.committed_at, merged_at))
     return None

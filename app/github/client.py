@@ -10,6 +10,9 @@ from itertools import count
 from typing import Any, TypeVar, cast
 from urllib.parse import parse_qsl, quote, urlsplit
 
+import jwt
+from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from github import Auth
 from requests.utils import parse_header_links
 
@@ -24,15 +27,15 @@ T = TypeVar("T")
 
 _GITHUB_COM = "https://github.com"
 _TOKEN_MARGIN = timedelta(minutes=5)
+_CHECK = "Check the App's installation on GitHub, and any IP allow list."
 _REMEMBERED_REPLIES = 20_000
 
 
 class Activity(Shape):
-    before: str
-    after: str
     timestamp: Time
+    before: str | None = None
+    after: str | None = None
     ref: str | None = None
-    activity_type: str | None = None
 
 
 class _Token(Shape):
@@ -73,7 +76,7 @@ class GitHub:
     def __init__(self, credentials: Credentials, api_url: str, web_url: str) -> None:
         self.rest = Rest(api_url)
         self.web_url = web_url.rstrip("/")
-        self._auth = Auth.AppAuth(credentials.app_id, credentials.private_key)
+        self._auth = Auth.AppAuth(credentials.app_id, sign_func=_signer(credentials.private_key))
         self._installations: dict[int, Installation] = {}
         self._replies: OrderedDict[object, tuple[str, Any]] = OrderedDict()
         self._lock = threading.Lock()
@@ -189,11 +192,11 @@ class Installation:
                 listed, has_next = self._read(
                     "/installation/repositories", parse, per_page=PAGE_SIZE, page=page
                 )
-            except NoAccess:
+            except NoAccess as error:
                 # A token outlives a suspension or an uninstall. Asking for a new one tells which it was.
                 self.forget_token()
                 self.token()
-                raise
+                raise NoAccess(f"{error} when asked for the repositories. {_CHECK}") from None
             found.update((repository.id, repository) for repository in listed)
             if not has_next:
                 break
@@ -252,12 +255,17 @@ class Installation:
                 raise InstallationGone(self.id) from None
             if "suspend" in str(error).lower():
                 raise InstallationSuspended(self.id) from None
-            raise NoAccess(
-                f"{error} when asked for a token. Check the App's installation on GitHub."
-            ) from None
+            raise NoAccess(f"{error} when asked for a token. {_CHECK}") from None
         made, now = reply.as_(_Token), datetime.now(UTC)
         life = made.expires_at - now if made.expires_at else timedelta(hours=1)
         return made.token, now + max(life - _TOKEN_MARGIN, life / 2)
+
+
+def _signer(pem: str) -> Callable[[dict[str, Any]], str]:
+    """Given the PEM, PyGithub would load and check it for each token, at far more cost than signing."""
+    key = load_pem_private_key(pem.encode(), password=None, unsafe_skip_rsa_key_validation=True)
+    loaded = jwt.Key.load(cast(RSAPrivateKey, key), "RS256")
+    return lambda claims: jwt.encode(claims, loaded, "RS256")
 
 
 def _own_pull(pull: PullJson, repository: Repository) -> Pull:

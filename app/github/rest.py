@@ -50,7 +50,7 @@ class Reply:
 
     def has_next_page(self, items: int) -> bool:
         """A proxy may drop the Link header; then a full page is the sign."""
-        return 'rel="next"' in self.headers["link"] if "link" in self.headers else items >= PAGE_SIZE
+        return 'rel="next"' in self.headers["link"] if "link" in self.headers else items == PAGE_SIZE
 
 
 class Rest:

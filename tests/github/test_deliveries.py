@@ -5,7 +5,7 @@ import pytest
 import sqlalchemy as sa
 
 from app.core.jobs import Kind
-from app.db.inbox import store_events
+from app.db.inbox import Inbox
 from app.db.tables.work import deliveries, work
 from app.github.payloads import shrink
 
@@ -15,7 +15,7 @@ def test_an_event_that_fails_is_set_aside_and_blocks_no_other(github, upheld, sh
     for pull in shop.merge_many(5):
         upheld.send_run(f"run-{pull.number}", github_pr=pull.key)
     lines = [line for each in github.webhooks.held if (line := shrink(each.event, each.body(), False))]
-    store_events(upheld.db, [*lines[:7], b'{"upheld": "poison"}', *lines[7:]])
+    Inbox(upheld.db).store([*lines[:7], b'{"upheld": "poison"}', *lines[7:]])
 
     with pytest.raises(msgspec.ValidationError):
         upheld.work_until_idle()

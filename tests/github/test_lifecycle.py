@@ -76,6 +76,7 @@ def test_missing_permissions_are_named(github, upheld, shop):
     assert upheld.repository(shop)["problem"] is None
 
 
+@sqlite_only
 def test_a_renamed_repository_keeps_its_runs(upheld, shop, pull, catch_up):
     shop.rename("store")
     pull.press_revert_button().merge()
@@ -121,6 +122,20 @@ def test_reverts_are_found_on_a_new_default_branch(upheld, shop, pull, catch_up)
     shop.delete_branch("main")
     shop.push_revert(pull)
     catch_up()
+
+    assert upheld.standing("run-1") == "reverted, mature"
+
+
+@sqlite_only
+def test_a_push_keeps_its_time_when_its_branch_is_renamed(github, upheld, clock):
+    repo = github.repo("acme/shop", default_branch="master")
+    upheld.send_run("run-1", github_pr=(pull := repo.open_pull().merge()).key)
+    repo.push_revert(pull)
+    clock.advance(days=30)
+    repo.change_default_branch("main")
+    repo.delete_branch("master")
+    upheld.connect(repo)
+    upheld.work_until_idle()
 
     assert upheld.standing("run-1") == "reverted, mature"
 

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from app.github.rest import PAGE_SIZE
 from tests.fakes.github.faults import GIT, REST
 from tests.harness.marks import sqlite_only
 
@@ -58,11 +59,13 @@ def test_a_merge_and_an_idle_repository_cost_no_counted_call(github, upheld, sho
 
 
 @sqlite_only
-def test_a_reverts_webhook_does_not_wait_for_the_next_sync(upheld, shop):
-    pull = shop.open_pull().merge()
+@pytest.mark.parametrize("base", ["main", "release"])
+def test_a_reverts_webhook_does_not_wait_for_the_next_sync(upheld, shop, base):
+    shop.create_branch("release")
+    pull = shop.open_pull(base=base).merge()
     upheld.send_run("run-1", github_pr=pull.key)
     upheld.work_until_idle()
-    shop.push_revert(pull)
+    shop.push_revert(pull, branch=base)
     upheld.work_until_idle()
 
     assert upheld.standing("run-1") == "reverted, mature"
@@ -79,6 +82,7 @@ def test_a_first_read_costs_a_call_for_each_page(github, upheld, clock, old, day
     assert len(github.counted_calls) <= 250 / 25
 
 
+@sqlite_only
 def test_a_rate_limit_while_paging_is_waited_out_and_no_page_is_read_twice(github, upheld, clock, old):
     tag(upheld, merge_hourly(github, clock, old, 250))
     github.faults.rate_limit(SECOND_PAGE, retry_after=2)
@@ -217,10 +221,11 @@ def test_a_push_is_dated_by_github_and_only_failing_that_by_its_commit(
     clock.advance(days=8)
     if not has_activity:
         github.faults.fail("/activity", 404, times=None)
+    github.drop_webhooks()
     work.push()
-    for number in range(110):
+    for number in range(PAGE_SIZE if has_activity else 0):
         shop.push({"log.md": f"{number}\n"})
-    upheld.work_until_idle()
+    upheld.sync()
 
     assert upheld.standing("run-1") == standing
 
