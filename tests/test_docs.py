@@ -19,12 +19,12 @@ ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 
 
-def text(page):
-    return (ROOT / page).read_text()
+def text(doc):
+    return (ROOT / doc).read_text()
 
 
-def examples(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", text(page), re.MULTILINE | re.DOTALL)
+def examples(doc, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", text(doc), re.MULTILINE | re.DOTALL)
 
 
 def commands(group, path="upheld"):
@@ -54,10 +54,10 @@ def test_the_reference_has_every_call_with_its_role_and_no_other():
     assert named == {(endpoint.method, endpoint.path, endpoint.role) for endpoint in ENDPOINTS}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
-def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
-        target = page.parent / path if path else page
+@pytest.mark.parametrize("doc", PAGES, ids=lambda doc: str(doc.relative_to(ROOT)))
+def test_links_lead_somewhere(doc):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", doc.read_text()):
+        target = doc.parent / path if path else doc
         assert target.exists(), path
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
