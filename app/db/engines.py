@@ -1,8 +1,10 @@
 """Connecting to SQLite or PostgreSQL, and beginning a transaction on either."""
 
 import sqlite3
+import threading
 import time
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import sqlalchemy as sa
@@ -14,6 +16,17 @@ from app.settings import Settings
 # GitHub gives up on a webhook after 10 s, so a 503 has to come before that.
 WAIT_SECONDS = 8
 _POOL = {"pool_size": 8, "max_overflow": 12, "pool_timeout": WAIT_SECONDS, "pool_use_lifo": True}
+_POSTGRESQL = {
+    "connect_timeout": 5,
+    "client_encoding": "utf8",
+    # A plan prepared while a table was small would go on scanning it once it is large.
+    "prepare_threshold": None,
+    # A server that vanishes in a failover must not hold a call for the system's quarter of an hour.
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "tcp_user_timeout": 30_000,
+}
+_SQLITE = {"isolation_level": None, "timeout": 5}
 _PRAGMAS = (
     "PRAGMA journal_mode = WAL",
     "PRAGMA synchronous = FULL",
@@ -23,20 +36,19 @@ _PRAGMAS = (
     "PRAGMA journal_size_limit = 67108864",
     "PRAGMA cache_size = -8000",
 )
+_next_writer = threading.Lock()
 
 
 def create_engine(settings: Settings) -> sa.Engine:
     url = sa.make_url(settings.database_url or sa.URL.create("sqlite", database=_sqlite_path(settings)))
     common = {"json_serializer": as_json, "json_deserializer": msgspec.json.decode, "hide_parameters": True}
     if settings.on_postgresql:
-        # A plan prepared while a table was small would go on scanning it once it is large.
-        arguments = {"connect_timeout": 5, "prepare_threshold": None, "client_encoding": "utf8"}
-        engine = sa.create_engine(url, connect_args=arguments, pool_pre_ping=True, **_POOL, **common)
+        engine = sa.create_engine(url, connect_args=_POSTGRESQL, pool_pre_ping=True, **_POOL, **common)
         sa.event.listen(engine, "connect", _set_up_postgresql)
         return engine
     if not (file := Path(str(url.database))).exists():
         file.touch(mode=0o600)
-    engine = sa.create_engine(url, connect_args={"isolation_level": None, "timeout": 5}, **_POOL, **common)
+    engine = sa.create_engine(url, connect_args=_SQLITE, **_POOL, **common)
     sa.event.listen(engine, "connect", _set_up_sqlite)
     sqlite_values.speed_up(engine.dialect)
     return engine
@@ -61,6 +73,19 @@ def _set_up_postgresql(connection: sa.engine.interfaces.DBAPIConnection, _record
     connection.commit()
 
 
+def open_alone(engine: sa.Engine) -> Any:
+    """The driver's own connection, set up like the pool's. It begins no transaction by itself."""
+    positional, named = engine.dialect.create_connect_args(engine.url)
+    if engine.dialect.name == "postgresql":
+        connection = engine.dialect.connect(*positional, **{**named, **_POSTGRESQL, "autocommit": True})
+        _set_up_postgresql(connection, None)
+        return connection
+    driver = sqlite3.connect(*positional, **{**named, **_SQLITE})
+    _set_up_sqlite(driver, None)
+    driver.execute("PRAGMA busy_timeout = 0")
+    return driver
+
+
 def begin_read(connection: sa.Connection) -> None:
     """Every statement that follows sees one moment."""
     if connection.dialect.name == "sqlite":
@@ -74,17 +99,27 @@ def begin_write(connection: sa.Connection) -> None:
     driver = connection.connection.driver_connection
     if not isinstance(driver, sqlite3.Connection):
         return
-    # SQLite's own waiting backs off to 100 ms, so a busy worker would starve the webhooks.
     driver.execute("PRAGMA busy_timeout = 0")
-    deadline = time.monotonic() + WAIT_SECONDS
     try:
+        take_write_lock(driver)
+    except sqlite3.OperationalError as error:
+        raise sa.exc.OperationalError(None, None, error) from None
+    finally:
+        driver.execute("PRAGMA busy_timeout = 5000")
+
+
+def take_write_lock(driver: sqlite3.Connection) -> None:
+    """SQLite's own waiting must be off: it backs off to 100 ms, so a busy worker would starve the webhooks.
+
+    A process's threads queue up here, and only the first of them polls.
+    """
+    deadline = time.monotonic() + WAIT_SECONDS
+    with _next_writer:
         while True:
             try:
                 driver.execute("BEGIN IMMEDIATE")
                 return
             except sqlite3.OperationalError as error:
                 if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise sa.exc.OperationalError(None, None, error) from None
+                    raise
                 time.sleep(0.001)
-    finally:
-        driver.execute("PRAGMA busy_timeout = 5000")

@@ -106,7 +106,7 @@ def write_rows(
         return
     columns = columns_of(rows[0])
     names = ", ".join(f'"{name}"' for name in columns)
-    conflict = "" if update is None else _on_conflict(table, update)
+    conflict = "" if update is None else on_conflict(table, update)
     if connection.dialect.name == "postgresql":
         source = f"SELECT {names} FROM json_populate_recordset(NULL::{table.name}, %s::json)"
         connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) {source}{conflict}", (as_json(rows),))
@@ -127,7 +127,7 @@ def replacing(columns: Collection[str]) -> dict[str, str]:
     return {name: f'excluded."{name}"' for name in columns}
 
 
-def _on_conflict(table: sa.Table, update: Mapping[str, str]) -> str:
+def on_conflict(table: sa.Table, update: Mapping[str, str]) -> str:
     keys = [column.name for column in table.primary_key]
     changes = ", ".join(f'"{name}" = {value}' for name, value in update.items() if name not in keys)
     target = ", ".join(f'"{name}"' for name in keys)

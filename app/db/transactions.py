@@ -19,7 +19,7 @@ from app.db.vault import Vault
 from app.settings import Settings
 
 _EARLIER = "CASE WHEN work.{0} <= excluded.{0} THEN work.{0} ELSE excluded.{0} END"
-_REQUEST_AGAIN = {
+REQUEST_AGAIN = {
     "requested_at": _EARLIER.format("requested_at"),
     "due_at": f"CASE WHEN work.attempts > 0 THEN work.due_at ELSE {_EARLIER.format('due_at')} END",
 }
@@ -119,7 +119,7 @@ class Tx(Session):
             for (kind, subject), request in sorted(self.requests.items())
         ]
         self.flush()
-        self.insert(work, rows, _REQUEST_AGAIN)
+        self.insert(work, rows, REQUEST_AGAIN)
 
 
 class Database:

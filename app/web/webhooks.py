@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
 from app.core.errors import Refusal, Unauthorized
-from app.db.inbox import store_events
+from app.db.inbox import Inbox
 from app.db.transactions import Database
 from app.github.payloads import shrink
 from app.github.signature import is_signed
@@ -28,6 +28,7 @@ _NO_BODY = {"type": "http.response.body"}
 class Webhooks:
     def __init__(self, db: Database) -> None:
         self._db = db
+        self._inbox = Inbox(db)
         self._secret = b""
         self._waiting: list[tuple[bytes, asyncio.Future[None]]] = []
         self._committer: asyncio.Task[None] | None = None
@@ -66,9 +67,7 @@ class Webhooks:
             batch, self._waiting = self._waiting, []
             failure: Exception | None = None
             try:
-                await loop.run_in_executor(
-                    self._thread, store_events, self._db, [event for event, _ in batch]
-                )
+                await loop.run_in_executor(self._thread, self._inbox.store, [event for event, _ in batch])
             except Exception as error:
                 failure = error
             for _, stored in batch:
