@@ -20,7 +20,7 @@ demo: $(VENV)/server.installed
 	@$(BIN)/python -m bench.demo
 
 bench: $(VENV)/tools.installed
-	$(BIN)/python -m bench.speed
+	$(BIN)/python -m bench.speed $(ARGS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Upheld needs Python 3.11 or later: make PYTHON=python3.12")'
