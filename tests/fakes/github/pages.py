@@ -90,7 +90,7 @@ def authorize(github, request):
     if app is None or query.get("client_id") != app.client_id:
         raise Refusal(404, "Not Found")
     back = query.get("redirect_uri") or app.callback_urls[0]
-    if back not in app.callback_urls:
+    if app.callback_urls and back not in app.callback_urls:
         return _page("Be careful!", "<p>The redirect_uri is not associated with this application.</p>", 400)
     if "code_challenge" in query and query.get("code_challenge_method") != "S256":
         return _page("Invalid request", "<p>The code_challenge_method must be S256.</p>", 400)
