@@ -45,8 +45,9 @@ class Plan:
             self._cursors = {cursor.branch: cursor for cursor in tx.exec(mine)}
             # A peek examines the default branch's new landings anyway, so its merges need no naming.
             unusual = pulls.c.merged_at.is_(None) | (default_branch != LANDS_ON)
-            asked = UNPROVED & unusual if peek else UNPROVED
-            self.unproved, self._reexamine = self._pulls_to_examine(tx, asked)
+            # One that is older than the floor waits until all that was closed after it has been read.
+            asked = UNPROVED & (pulls.c.closed_at.is_(None) | (pulls.c.closed_at >= self._floor))
+            self.unproved, self._reexamine = self._pulls_to_examine(tx, asked & unusual if peek else asked)
 
     def fetch(self, cache: GitCache) -> dict[str, str]:
         heads = cache.fetch(self._branches)

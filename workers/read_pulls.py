@@ -82,9 +82,7 @@ class PullReader:
             if page is None:
                 return number
             with self._job.write() as tx:
-                self._store(
-                    tx, [pull for pull in page.pulls if (pull.closed_at or cursor.floor) >= cursor.floor]
-                )
+                self._store(tx, self._worth_keeping(tx, page.pulls))
                 self._advance(page, tx.now)
                 tx.merge(cursor)
             if cursor.page == 1:
@@ -99,6 +97,16 @@ class PullReader:
             cursor.page += 1
         else:
             cursor.page, cursor.etag, cursor.watermark = 1, cursor.next_etag, cursor.next_watermark
+
+    def _worth_keeping(self, tx: Tx, listed: list[Pull]) -> list[Pull]:
+        """A comment lifts an ancient pull request to the top. Keeping it would bring all that followed."""
+        old = {pull.number for pull in listed if pull.closed_at and pull.closed_at < self.floor}
+        unknown = old - self._known(tx, old)
+        return [pull for pull in listed if pull.number not in unknown]
+
+    def _known(self, tx: Tx, numbers: set[int]) -> set[int]:
+        here = pulls.c.repository_id == self._repository.id
+        return set(tx.column(sa.select(pulls.c.number).where(here, among(pulls.c.number, numbers))))
 
     def _store(self, tx: Tx, read: list[Pull]) -> None:
         lock_followed(tx, self._repository.id)
@@ -138,8 +146,7 @@ class PullReader:
             waiting = tx.column(sa.select(wanted.c.what).where(self._wants("#")))
             if not (numbers := {int(what[1:]) for what in waiting}):
                 return None
-            here = pulls.c.repository_id == self._repository.id
-            known = set(tx.column(sa.select(pulls.c.number).where(here, among(pulls.c.number, numbers))))
+            known = self._known(tx, numbers)
         if known:
             with self._job.write() as tx:
                 lock_followed(tx, self._repository.id)

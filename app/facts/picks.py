@@ -8,11 +8,11 @@ from sqlmodel import select
 from app.core.actors import Actor, Role
 from app.core.errors import Invalid, NotFound
 from app.core.jobs import Kind
-from app.db.tables.github import KnownRepository, Pick, pulls, repositories, reverts, wanted
+from app.db.tables.github import KnownRepository, Pick, pull_totals, pulls, repositories, reverts, wanted
 from app.db.transactions import Lock, Tx
 from app.facts.syncs import ask_for_sync
 
-_SNAPSHOT = (repositories.c.id, pulls.c.repository_id, reverts.c.repository_id, wanted.c.repository_id)
+_SNAPSHOT = (repositories.c.id, pulls.c.repository_id, pull_totals.c.repository_id, reverts.c.repository_id, wanted.c.repository_id)
 
 
 class PickState(StrEnum):

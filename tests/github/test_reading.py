@@ -120,6 +120,28 @@ def test_a_pull_request_that_jumps_to_a_page_already_read_is_not_missed(github, 
 
 
 @sqlite_only
+def test_pages_are_read_without_link_or_etag(github, upheld, clock, old):
+    github.strips_headers = True
+    tag(upheld, merge_hourly(github, clock, old, PAGE_SIZE + 1))
+    upheld.connect(old)
+    upheld.work_until_idle()
+
+    assert merged(upheld) == PAGE_SIZE + 1
+
+
+@sqlite_only
+def test_a_comment_on_an_ancient_pull_request_does_not_bring_it_in(github, upheld, clock, old):
+    [ancient] = merge_hourly(github, clock, old, 1, days_ago=700)
+    ancient.edit(body="Still useful!")
+    old.open_pull().merge()
+    upheld.put("/agents/hosted", github_authors=["octocat"])
+    upheld.connect(old)
+    upheld.work_until_idle()
+
+    assert [run["record_keys"] for run in upheld.items("/runs")] == [{"github_pr": ["acme/shop#2"]}]
+
+
+@sqlite_only
 def test_a_rate_limit_pauses_its_own_installation_alone(github, upheld, clock, shop):
     github.drop_webhooks()
     other = github.repo("globex/site")

@@ -99,6 +99,17 @@ class KnownPull(SQLModel, table=True):
     """How often it has been closed or merged since a sync last searched what landed after it."""
 
 
+class PullTotal(SQLModel, table=True):
+    """How many of a repository's rows in `pulls` are in each state, so that no report scans them."""
+
+    __tablename__ = "pull_totals"
+
+    repository_id: int = Field(primary_key=True, sa_type=BIG, sa_column_kwargs={"autoincrement": False})
+    open: int
+    merged: int
+    closed: int
+
+
 class Revert(SQLModel, table=True):
     """One landing that looks like a revert of one target, or that an admin named as one."""
 
@@ -168,6 +179,6 @@ class RevertDecision(SQLModel, table=True):
     reason: str
 
 
-installations = table(Installation)
+installations, pull_totals = table(Installation), table(PullTotal)
 repositories, repository_names, pulls = table(KnownRepository), table(RepositoryName), table(KnownPull)
 reverts, wanted, picks, revert_decisions = table(Revert), table(Wanted), table(Pick), table(RevertDecision)

@@ -36,6 +36,8 @@ class FakeGitHub:
         """Who is signed in to GitHub in the browser."""
         self.token_lifetime = timedelta(hours=1)
         self.etags_vary_by_token = False
+        self.strips_headers = False
+        """As behind a proxy that drops Link and ETag."""
         self.extra_headers = {}
         self.webhooks = Webhooks(self)
         self.faults = Faults()

@@ -76,6 +76,8 @@ def _respond(call, result):
     if isinstance(result, Response):
         return result
     response = as_json(result)
+    if call.github.strips_headers:
+        return response
     if call.links:
         address, query = call.github.api_url + call.path, call.request.query
         links = (f'<{address}?{urlencode(query | to)}>; rel="{name}"' for name, to in call.links.items())
