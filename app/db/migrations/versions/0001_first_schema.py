@@ -212,6 +212,19 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("repository_id"),
     )
     op.create_table(
+        "pull_totals",
+        sa.Column(
+            "repository_id",
+            sa.BigInteger().with_variant(sa.Integer(), "sqlite"),
+            autoincrement=False,
+            nullable=False,
+        ),
+        sa.Column("open", sa.Integer(), nullable=False),
+        sa.Column("merged", sa.Integer(), nullable=False),
+        sa.Column("closed", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("repository_id"),
+    )
+    op.create_table(
         "pulls",
         sa.Column("repository_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("number", sa.Integer(), nullable=False),
