@@ -73,6 +73,14 @@ class Objects:
     def tree_of(self, sha):
         return self.commits[sha].tree
 
+    def read(self, sha, path):
+        """The text of a file that was written through `edit`."""
+        found = self.tree_of(sha)
+        for name in path.split("/"):
+            found = self._entries(found)[name][1]
+        data = self._unsaved.get(found) or zlib.decompress(self._file(found).read_bytes())
+        return data.partition(b"\0")[2].decode()
+
     def edit(self, tree, files):
         """`files` maps a path to text, bytes, a pair of git mode and content, or None to delete it."""
         entries = dict(self._entries(tree))
@@ -203,9 +211,12 @@ class Objects:
         self._unsaved[sha] = data
         return sha
 
+    def _file(self, sha):
+        return self.path / "objects" / sha[:2] / sha[2:]
+
     def _save_objects(self):
         for sha, data in self._unsaved.items():
-            file = self.path / "objects" / sha[:2] / sha[2:]
+            file = self._file(sha)
             if not file.exists():
                 file.parent.mkdir(exist_ok=True)
                 file.write_bytes(zlib.compress(data, 1))

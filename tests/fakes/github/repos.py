@@ -62,6 +62,9 @@ class Repo:
 
     # Work
 
+    def read(self, path):
+        return self.objects.read(self.head, path)
+
     def checkout(self, branch=None, *, author="octocat", at=None):
         """A clone of the branch as it is now, or reset to the commit `at`."""
         return Checkout(self, branch or self.default_branch, author, at)

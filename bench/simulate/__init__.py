@@ -1,0 +1,1 @@
+"""A seeded fault simulation: random histories in bad weather must end with the labels of a quiet day."""
