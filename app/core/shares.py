@@ -21,12 +21,13 @@ VOTE_KINDS = 8
 """A vote modulo this is what it says, without its time."""
 _CAST, _PROVISIONAL, _FAILED = 1, 2, 4
 _YEAR_ONE, _MICROSECOND = datetime.min.replace(tzinfo=UTC), timedelta(microseconds=1)
-FLAGGED_MARK = 4
-_PULL_MARKS = {PullState.OPEN: 1, PullState.CLOSED: 2, PullState.MERGED: 3, PullState.REVERTED: 5}
+_STRANDED_MARK, FLAGGED_MARK = 3, 5
+_PULL_MARKS = {PullState.OPEN: 1, PullState.CLOSED: 2, PullState.MERGED: 4, PullState.REVERTED: 6}
 _PULL_TRAITS = (
     0,
     traits.OPEN,
     traits.CLOSED,
+    traits.CLOSED | traits.STRANDED,
     *(traits.MERGED | also for also in (0, traits.FLAGGED, traits.REVERTED)),
 )
 _ESTIMATES = {Source.RULE: traits.RULE, Source.INFERRED: traits.INFERRED, Source.EVAL: traits.EVAL}
@@ -86,6 +87,8 @@ def _pull_mark(fate: Fate) -> int:
         for revert in fate.reverts:
             if revert.status is RevertStatus.UNRESOLVED and inside(revert, fate.matures_at):
                 return FLAGGED_MARK
+    if fate.state is PullState.CLOSED and fate.pull.merged_at:
+        return _STRANDED_MARK
     return _PULL_MARKS[fate.state]
 
 

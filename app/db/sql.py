@@ -127,6 +127,10 @@ def replacing(columns: Collection[str]) -> dict[str, str]:
     return {name: f'excluded."{name}"' for name in columns}
 
 
+def adding(table: sa.Table, columns: Collection[str]) -> dict[str, str]:
+    return {name: f'{table.name}."{name}" + excluded."{name}"' for name in columns}
+
+
 def on_conflict(table: sa.Table, update: Mapping[str, str]) -> str:
     keys = [column.name for column in table.primary_key]
     changes = ", ".join(f'"{name}" = {value}' for name, value in update.items() if name not in keys)

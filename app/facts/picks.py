@@ -12,7 +12,13 @@ from app.db.tables.github import KnownRepository, Pick, pull_totals, pulls, repo
 from app.db.transactions import Lock, Tx
 from app.facts.syncs import ask_for_sync
 
-_SNAPSHOT = (repositories.c.id, pulls.c.repository_id, pull_totals.c.repository_id, reverts.c.repository_id, wanted.c.repository_id)
+_SNAPSHOT = (
+    repositories.c.id,
+    pulls.c.repository_id,
+    pull_totals.c.repository_id,
+    reverts.c.repository_id,
+    wanted.c.repository_id,
+)
 
 
 class PickState(StrEnum):

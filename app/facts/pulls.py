@@ -1,6 +1,7 @@
 """Pull requests, from webhooks and from syncs, in any order and any number of times."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from datetime import datetime
 from typing import Any
@@ -10,8 +11,8 @@ import sqlalchemy as sa
 from app.core.github import Pull
 from app.core.known_agents import opened_by
 from app.core.references import telling_lines
-from app.db.sql import given, matching
-from app.db.tables.github import pulls
+from app.db.sql import adding, given, matching
+from app.db.tables.github import pull_totals, pulls
 from app.db.transactions import Tx
 from app.facts.repositories import lock_repositories, settle_everywhere
 from app.labels.relabel import Place
@@ -19,6 +20,7 @@ from app.labels.relabel import Place
 PULL_FIELDS = tuple(field.name for field in fields(Pull))
 _ENDING = ("closed_at", "merged_at", "merge_commit_sha")
 _LABELED_BY = (*_ENDING, "author", "head_ref", "branch", "base_ref", "stack_base_ref", "created_at")
+_STATES = ("open", "merged", "closed")
 _STORED = sa.select(pulls).select_from(matching(pulls.c.repository_id, pulls.c.number, given("places")))
 
 
@@ -42,6 +44,7 @@ def store_pulls(tx: Tx, told: Iterable[tuple[int, Pull]], *, current: bool = Fal
             latest[place] = _row(repository_id, pull, latest.get(place))
     changed = {place: row for place, row in latest.items() if row != stored.get(place)}
     tx.upsert(pulls, list(changed.values()))
+    _count(tx, [stored[place] for place in changed if place in stored], changed.values())
     settle_everywhere(
         tx, [place for place, row in changed.items() if _differ(row, stored.get(place), _LABELED_BY)]
     )
@@ -56,8 +59,20 @@ def store_bot_landing(tx: Tx, repository_id: int, number: int, commit: str, land
     """A closed pull request's work is on its base branch, so it counts as merged."""
     lock_repositories(tx, [repository_id])
     this = (pulls.c.repository_id == repository_id, pulls.c.number == number, pulls.c.merged_at.is_(None))
+    before = [row._asdict() for row in tx.rows(sa.select(pulls).where(*this))]
     tx.run(pulls.update().where(*this).values(bot_commit=commit, landed_at=landed_at))
+    _count(tx, before, [row | {"landed_at": landed_at} for row in before])
     settle_everywhere(tx, [(repository_id, number)])
+
+
+def _count(tx: Tx, old: Iterable[Mapping[str, Any]], new: Iterable[Mapping[str, Any]]) -> None:
+    moved: dict[int, dict[str, int]] = defaultdict(lambda: dict.fromkeys(_STATES, 0))
+    for sign, rows in ((-1, old), (1, new)):
+        for row in rows:
+            state = "merged" if row["landed_at"] else "closed" if row["closed_at"] else "open"
+            moved[row["repository_id"]][state] += sign
+    totals = [{"repository_id": id_, **by} for id_, by in moved.items() if any(by.values())]
+    tx.insert(pull_totals, totals, adding(pull_totals, _STATES))
 
 
 def _supersedes(pull: Pull, row: dict[str, Any], current: bool) -> bool:

@@ -9,7 +9,8 @@ import sqlalchemy as sa
 from msgspec import Struct
 
 from app.core.shares import Share, record_traits
-from app.db.sql import among, given
+from app.core.traits import SPREAD
+from app.db.sql import adding, among, given
 from app.db.tables.labels import cells, shares, tallies
 from app.db.transactions import Tx
 from app.labels.runs import StoredRun
@@ -69,6 +70,7 @@ class _TallyRow(Struct, gc=False):
     cost: int = 0
 
 
+_SUMS = ("count", "cost")
 _CELL = (shares.c.agent_id, shares.c.version, shares.c.repository, shares.c.day)
 MARKS = (shares.c.reported, shares.c.estimated, shares.c.priced, shares.c.pull)
 _OF_RUNS = among(shares.c.run_number, given("numbers"))
@@ -171,7 +173,8 @@ class _Difference:
             for slice_ in slices_of(cell):
                 heard[slice_].append(marks)
         for slice_, all_marks in heard.items():
-            self._move_slices([slice_], _traits(all_marks), sign, 0)
+            if traits := _traits(all_marks):
+                self._move_slices([slice_], traits | SPREAD * (slice_[0] == "week"), sign, 0)
         return True
 
     def _move_cell(self, cell: CellKey, traits: int, count: int, cost: int) -> None:
@@ -184,7 +187,7 @@ class _Difference:
 
     def _move_slices(self, slices: list[Slice], traits: int, count: int, cost: int) -> None:
         rows = self.in_slices
-        for slice_ in slices if traits else ():
+        for slice_ in slices:
             if (row := rows.get((slice_, traits))) is None:
                 row = rows[slice_, traits] = _TallyRow(self.workspace_id, *slice_, traits)
             row.count += count
@@ -198,14 +201,10 @@ class _Difference:
                 if row.count or row.cost:
                     moved.append(row)
                     self._move_slices(slices, row.traits, row.count, row.cost)
-        tx.insert(cells, moved, _adding(cells))
+        tx.insert(cells, moved, adding(cells, _SUMS))
         tx.insert(
-            tallies, [row for row in self.in_slices.values() if row.count or row.cost], _adding(tallies)
+            tallies, [row for row in self.in_slices.values() if row.count or row.cost], adding(tallies, _SUMS)
         )
-
-
-def _adding(table: sa.Table) -> dict[str, str]:
-    return {name: f"{table.name}.{name} + excluded.{name}" for name in ("count", "cost")}
 
 
 def _traits(all_marks: list[Marks]) -> int:

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from app.core.numbers import Counts
 from app.core.shares import VOTE_KINDS, record_traits
+from app.core.traits import SPREAD
 from app.db.tables.labels import cells, shares, tallies
 from app.db.transactions import Tx
 from app.labels.tallies import ALL_AGENTS, MARKS, week_of
@@ -40,27 +41,22 @@ def counts_by(tx: Tx, scope: Scope, dimension: str) -> dict[Any, Counts]:
 
 def _of_all_time(tx: Tx, scope: Scope, dimension: str) -> Iterator[_Counted]:
     by_agent = dimension == "agent"
+    group = tallies.c.agent_id if by_agent else tallies.c.name
+    listed = sa.select(group, tallies.c.traits, tallies.c.count, tallies.c.cost)
+    yield from tx.rows(listed.where(*_tallied(scope, "" if by_agent else dimension, by_agent)))
+
+
+def _tallied(scope: Scope, dimension: str, by_agent: bool) -> list[sa.ColumnElement[bool]]:
     agent = tallies.c.agent_id
-    yield from tx.rows(
-        sa.select(
-            agent if by_agent else tallies.c.name, tallies.c.traits, tallies.c.count, tallies.c.cost
-        ).where(
-            tallies.c.workspace_id == scope.workspace_id,
-            tallies.c.dimension == ("" if by_agent else dimension),
-            agent != ALL_AGENTS
-            if by_agent and not scope.agent_id
-            else agent == (scope.agent_id or ALL_AGENTS),
-        )
-    )
+    whose = agent > ALL_AGENTS if by_agent and not scope.agent_id else agent == (scope.agent_id or ALL_AGENTS)
+    return [tallies.c.workspace_id == scope.workspace_id, tallies.c.dimension == dimension, whose]
 
 
 def _in_period(tx: Tx, scope: Scope, dimension: str) -> Iterator[_Counted]:
-    """Whole days come from cells. Shares are read only for part-days, and for spread records."""
+    """Shares are read only for part-days, and for spread records."""
     since, until = scope.since or _midnight(1), scope.until or _END_OF_TIME
     first, end = since.toordinal() + (since > _midnight(since.toordinal())), until.toordinal()
-    yield from tx.rows(
-        _sums(cells, scope, dimension, cells.c.count).where(cells.c.day >= first, cells.c.day < end)
-    )
+    yield from _of_days(tx, scope, dimension, first, end)
     edges = [(since, _midnight(first)), (_midnight(end), until)] if first <= end else [(since, until)]
     for spread in (False, True):
         for start, stop in edges:
@@ -71,6 +67,27 @@ def _in_period(tx: Tx, scope: Scope, dimension: str) -> Iterator[_Counted]:
                     yield from _records(tx, scope, dimension, within)
     throughout = (shares.c.spread == sa.true(), shares.c.began_at >= since, shares.c.began_at < until)
     yield from _records(tx, scope, dimension, throughout)
+
+
+def _of_days(tx: Tx, scope: Scope, dimension: str, first: int, end: int) -> Iterator[_Counted]:
+    """Whole weeks come from their tallies, where those tell the groups apart, and other days from cells."""
+    stretches = [(first, end)]
+    first_monday, last_monday = first + (1 - first) % 7, end - (end - 1) % 7
+    if dimension in ("", "agent", "week") and first_monday < last_monday:
+        stretches = [(first, first_monday), (last_monday, end)]
+        group = (tallies.c.name if dimension == "week" else _group(tallies, dimension)).label("of")
+        summed = sa.select(group, tallies.c.traits, sa.func.sum(tallies.c.count), sa.func.sum(tallies.c.cost))
+        weeks = (tallies.c.name >= week_of(first_monday), tallies.c.name < week_of(last_monday))
+        within = (
+            *_tallied(scope, "week", dimension == "agent"),
+            *weeks,
+            tallies.c.traits.bitwise_and(SPREAD) == 0,
+        )
+        yield from tx.rows(summed.where(*within).group_by(group, tallies.c.traits))
+    for start, stop in stretches:
+        if start < stop:
+            days = (cells.c.day >= start, cells.c.day < stop)
+            yield from tx.rows(_sums(cells, scope, dimension, cells.c.count).where(*days))
 
 
 def _sums(table: sa.Table, scope: Scope, dimension: str, count: sa.ColumnElement[int]) -> sa.Select[Any]:

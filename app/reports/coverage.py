@@ -105,7 +105,9 @@ def _groups(tx: Tx, actor: Actor, scope: Scope, by: str, window: timedelta) -> l
     names, others = {}, {}
     if by == "repository":
         names = {str(found.id): found.full_name for found in list_repositories(tx, actor)}
-        others = other_pulls(tx, scope, [int(id_) for id_ in counted if id_ in names], window)
+        others = other_pulls(
+            tx, scope, {int(id_): named for id_, named in counted.items() if id_ in names}, window
+        )
     groups = []
     for group, counts in counted.items():
         name = names.get(group, group) or None

@@ -1,19 +1,20 @@
 """The kept rate of a repository's other pull requests: the yardstick for an agent's own."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import Any
 
 import sqlalchemy as sa
 from msgspec import structs
 
+from app.core import traits
 from app.core.ledger import RevertFacts
-from app.core.numbers import PullCounts
+from app.core.numbers import Counts, PullCounts
 from app.core.rates import Interval
 from app.core.resolving import inside
 from app.core.shares import PULL_RECORD
 from app.db.sql import among
-from app.db.tables.github import picks, pulls, reverts
+from app.db.tables.github import picks, pull_totals, pulls, reverts
 from app.db.tables.labels import shares
 from app.db.transactions import Tx
 from app.labels.ledgers import rulings_on
@@ -32,33 +33,58 @@ def pull_record(workspace_id: int, number: sa.ColumnElement[Any]) -> sa.ColumnEl
 
 
 def other_pulls(
-    tx: Tx, scope: Scope, repository_ids: Collection[int], window: timedelta
+    tx: Tx, scope: Scope, counted: Mapping[int, Counts], window: timedelta
 ) -> dict[int, OtherPulls]:
-    """Those opened in the period that no run of the scope's agent names, or with no agent, no run at all."""
+    """Those opened in the period that no run of the scope's agent names, or with no agent, no run at all.
+
+    `counted` has the scope's own counts, for each repository that is asked about.
+    """
     named = sa.exists().where(shares.c.record == pull_record(scope.workspace_id, pulls.c.number))
     other = [
         picks.c.workspace_id == scope.workspace_id,
-        among(picks.c.repository_id, repository_ids),
+        among(picks.c.repository_id, counted),
         pulls.c.repository_id == picks.c.view_id,
         ~(named.where(shares.c.agent_id == scope.agent_id) if scope.agent_id else named),
         *([pulls.c.created_at >= scope.since] if scope.since else []),
         *([pulls.c.created_at < scope.until] if scope.until else []),
     ]
-    ended = sa.func.coalesce(pulls.c.landed_at, pulls.c.closed_at)
-    sums = sa.select(
-        picks.c.repository_id, sa.func.count(), sa.func.count(ended), sa.func.count(pulls.c.landed_at)
-    )
-    counts = {id_: PullCounts(0, 0, 0, 0) for id_ in repository_ids}
-    for id_, total, over, merged in tx.rows(sums.where(*other).group_by(picks.c.repository_id)):
-        counts[id_] = PullCounts(total - over, merged, over - merged, 0)
+    counts = {id_: PullCounts(0, 0, 0, 0) for id_ in counted}
+    counts |= _listed(tx, other) if scope.since or scope.until else _all_but(tx, scope.workspace_id, counted)
     for id_, _ in _reverted(tx, scope.workspace_id, other, window):
-        counts[id_].reverted += 1
+        counts[id_].reverted = min(counts[id_].reverted + 1, counts[id_].merged)
     return {id_: _with_rate(found) for id_, found in counts.items()}
 
 
 def pooled(of_repositories: Iterable[OtherPulls]) -> OtherPulls:
     rows = [(found.open, found.merged, found.closed, found.reverted) for found in of_repositories]
     return _with_rate(PullCounts(*map(sum, zip((0, 0, 0, 0), *rows, strict=True))))
+
+
+def _all_but(tx: Tx, workspace_id: int, counted: Mapping[int, Counts]) -> dict[int, PullCounts]:
+    totals = sa.select(picks.c.repository_id, *pull_totals.c["open", "merged", "closed"]).where(
+        picks.c.workspace_id == workspace_id,
+        among(picks.c.repository_id, counted),
+        pull_totals.c.repository_id == picks.c.view_id,
+    )
+    counts = {}
+    for id_, *of_all in tx.rows(totals):
+        n = counted[id_].having
+        named = (n[traits.OPEN], n[traits.MERGED] + n[traits.STRANDED], n[traits.CLOSED] - n[traits.STRANDED])
+        # Just after a repository is resumed, its labels lag behind its pull requests.
+        open_, merged, closed = (max(0, total - some) for total, some in zip(of_all, named, strict=True))
+        counts[id_] = PullCounts(open_, merged, closed, 0)
+    return counts
+
+
+def _listed(tx: Tx, other: list[sa.ColumnElement[bool]]) -> dict[int, PullCounts]:
+    ended = sa.func.coalesce(pulls.c.landed_at, pulls.c.closed_at)
+    sums = sa.select(
+        picks.c.repository_id, sa.func.count(), sa.func.count(ended), sa.func.count(pulls.c.landed_at)
+    )
+    return {
+        id_: PullCounts(total - over, merged, over - merged, 0)
+        for id_, total, over, merged in tx.rows(sums.where(*other).group_by(picks.c.repository_id))
+    }
 
 
 def _reverted(

@@ -232,3 +232,28 @@ def test_a_found_agent_is_measured_beside_the_other_pull_requests(upheld, shop):
     assert (found["text"], upheld.items("/found-agents")) == ("Devin opened 2 pull requests here", [])
     assert (group["repository"], group["kept_rate"]) == ("acme/shop", 0.5)
     assert [group["other_pull_requests"][name] for name in ("merged", "closed", "reverted")] == [2, 1, 1]
+
+
+def test_other_pull_requests_are_the_same_for_all_time_as_for_a_period_that_holds_them_all(upheld, shop):
+    carrier = shop.open_pull()
+    stranded = shop.open_pull(base=carrier).merge()
+    carrier.close()
+    by_bot, reopened, mine = (
+        shop.open_pull().land_by_bot(),
+        shop.open_pull().close(),
+        shop.open_pull().merge(),
+    )
+    upheld.send_run("stranded", github_pr=stranded.key)
+    upheld.send_run("mine", github_pr=mine.key)
+    upheld.send_run("by-bot", agent="another", github_pr=by_bot.key)
+    upheld.sync()
+    reopened.reopen()
+    upheld.sync()
+    upheld.patch(f"/repositories/{shop.id}", enabled=False)
+    shop.open_pull().merge()
+    upheld.work_until_idle()
+
+    for agent, expected in [("fixer", [1, 1, 1]), (None, [1, 0, 1])]:
+        for since in (None, "2001-01-01"):
+            [group] = upheld.coverage(agent=agent, since=since, by="repository")["groups"]
+            assert [group["other_pull_requests"][name] for name in ("open", "merged", "closed")] == expected
