@@ -11,9 +11,12 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Receive
 
 from app.core.errors import Invalid, Refusal, TooLarge
+from app.core.json_size import require_few_values
 
 MB = 1 << 20
 API_LIMIT = 32 * MB
+# Room for 1,000 runs of 1,000 keys each.
+MAX_VALUES = 1_500_000
 
 
 async def read_body(receive: Receive, limit: int, declared: bytes | str | None) -> bytes:
@@ -48,6 +51,7 @@ async def unpacked(body: bytes, encoding: str | None) -> bytes:
 
 def from_json(body: bytes) -> object:
     """No body is an empty object. Fractions are decimals, so that money and versions keep their digits."""
+    require_few_values(body, MAX_VALUES)
     try:
         return json.loads(body or b"{}", parse_float=Decimal)
     except (ValueError, ArithmeticError, RecursionError) as error:
