@@ -1,0 +1,3 @@
+release: upheld migrate
+web: upheld serve --host 0.0.0.0
+worker: upheld-worker
