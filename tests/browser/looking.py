@@ -46,6 +46,10 @@ def check_page(page, *, dark=False):
         findings += _findings(page, runOnly=["color-contrast", "link-in-text-block"])
         page.emulate_media(color_scheme="light")
     assert findings == [], f"{page.url}: {findings}"
+    check_width(page)
+
+
+def check_width(page):
     desktop = page.viewport_size
     page.set_viewport_size(PHONE)
     assert page.evaluate(_TOO_WIDE) == 0, f"{page.url} scrolls sideways on a phone"

@@ -4,11 +4,11 @@ import json
 import re
 import shlex
 from collections.abc import Callable, Iterable
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from urllib.parse import quote
 
-from humanize import naturaltime
+from humanize import naturaldelta, naturaltime
 from markupsafe import Markup
 
 from app.core.text import counted
@@ -54,6 +54,10 @@ def ago(time: datetime) -> str:
     return naturaltime(datetime.now(UTC) - time)
 
 
+def duration(span: timedelta) -> str:
+    return naturaldelta(span)
+
+
 def segment(name: str) -> str:
     """A run's id or an agent's name, as one part of a path."""
     return quote(name, safe="")
@@ -91,6 +95,7 @@ FILTERS: dict[str, Callable[..., object]] = {
         usd,
         moment,
         ago,
+        duration,
         segment,
         counted,
         shell_word,
