@@ -20,6 +20,20 @@ jobs:
       fail-fast: false
       matrix:
         python: ["3.11", "3.13"]
+    # For the stories. The tests that crash a server start one of their own.
+    services:
+      postgres:
+        image: postgres:17
+        env:
+          POSTGRES_HOST_AUTH_METHOD: trust
+        ports: ["54320:5432"]
+        options: --health-cmd "pg_isready --host 127.0.0.1" --health-interval 2s --health-retries 30
+      redis:
+        image: redis:7
+        ports: ["63790:6379"]
+    env:
+      UPHELD_TEST_POSTGRES_URL: postgresql://postgres@127.0.0.1:54320/postgres
+      UPHELD_TEST_REDIS_URL: redis://127.0.0.1:63790/0
     steps:
       - uses: actions/checkout@v5
         with:
