@@ -13,8 +13,8 @@ import uvicorn
 from app.cli.address import serving_at
 from app.cli.embedded import EmbeddedWorker
 from app.cli.login import print_link
-from app.core.errors import Invalid
-from app.db.schema import open_database
+from app.core.errors import Invalid, Refusal
+from app.db.schema import open_database, require_current
 from app.db.transactions import Database
 from app.db.wake import Waker, rq_queue, wake_through
 from app.logs import set_up_logging
@@ -62,12 +62,14 @@ def run_service(host: str, port: int | None, *, login: bool) -> None:
 
 def _say_what_next(db: Database, public_url: str, *, login: bool) -> None:
     typer.echo(f"Upheld is at {public_url}", err=True)
-    if login:
+    if not login:
+        typer.echo("Next: run `upheld login` for a sign-in link. The main page shows each step.", err=True)
+        return
+    try:
+        require_current(db)
         print_link(db, DEFAULT, public_url)
-    else:
-        typer.echo(
-            "Next: run `upheld login` for a sign-in link. Its page shows what is left to set up.", err=True
-        )
+    except Refusal as refusal:
+        typer.echo(f"{refusal} Then run `upheld login` for a sign-in link.", err=True)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,6 +1,6 @@
 """The server's one GitHub App: from the environment, or else as registered in the browser."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 from weakref import WeakKeyDictionary
@@ -42,7 +42,15 @@ def load_github_app(db: Database) -> GitHubApp | None:
         return GitHubApp(credentials, *github_urls(settings))
     with db.read() as tx:
         row = tx.get(Stored, STORED_AS)
-    return msgspec.json.decode(db.vault.decrypt(row.value), type=GitHubApp) if row else None
+    if row is None:
+        return None
+    app = msgspec.json.decode(db.vault.decrypt(row.value), type=GitHubApp)
+    if settings.github_client_id and settings.github_client_secret:
+        # A stored App cannot be edited, so this is how it gains or changes its sign-in secret.
+        secret = _reveal(settings.github_client_secret)
+        credentials = replace(app.credentials, client_id=settings.github_client_id, client_secret=secret)
+        return replace(app, credentials=credentials)
+    return app
 
 
 def github_client(db: Database) -> "GitHub":

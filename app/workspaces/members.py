@@ -67,7 +67,7 @@ def invite(db: Database, actor: Actor, invitation: Invitation) -> MemberView:
 
 def change_role(tx: Tx, actor: Actor, github_id: int, change: RoleChange) -> MemberView:
     member = _locked(tx, actor, github_id)
-    if change.role != Role.ADMIN:
+    if Role(change.role) is not Role.ADMIN:
         _keep_an_admin(tx, actor, member)
     member.role = change.role
     return _view(member)

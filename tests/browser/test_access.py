@@ -20,7 +20,7 @@ def row(page, text):
 
 
 def test_from_an_empty_server_to_a_first_label_without_javascript(backend, new_page):
-    """The real processes on a laptop: no public URL, no webhook, and an Enterprise host typed into the form."""
+    """The real processes on a laptop: no public URL, no webhook, and an Enterprise host typed in."""
     settings = backend | {"UPHELD_PUBLIC_URL": None, "UPHELD_SYNC_SECONDS": 1}
     with FakeGitHub(registered=False) as github, Processes(settings) as upheld:
         upheld.tag(github.repo("acme/shop").open_pull({"cart.py": "RETRIES = 5\n"})).merge("squash")

@@ -159,3 +159,6 @@ def test_an_existing_app_is_saved_only_once_github_accepts_it(upheld, github):
     assert window.post(EXISTING, data=good).status_code == 303
     assert load_github_app(upheld.db).credentials.private_key == app.pem
     assert "client ID and secret" in words(upheld.client().get("/login"))
+
+    upheld.restart(UPHELD_GITHUB_CLIENT_ID=app.client_id, UPHELD_GITHUB_CLIENT_SECRET=app.client_secret)
+    assert member(upheld, "ada").get("/settings/github").status_code == 200

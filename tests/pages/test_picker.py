@@ -51,7 +51,7 @@ def test_a_forged_installation_id_gains_nothing(upheld, github):
     assert (picked(upheld), picked(upheld.workspace("rival"))) == ({}, {"rival/secret": "active"})
 
 
-def test_a_maintainer_drops_and_picks_again_but_cannot_undo_a_pause(upheld, github, shop):
+def test_a_maintainer_drops_and_picks_again_but_does_not_resume(upheld, github, shop):
     shop.grant("ada", "maintain")
     ada, again = member(upheld, "ada"), {"repositories": shop.id}
 

@@ -24,7 +24,7 @@ from app.workspaces.sessions import Viewer, viewer_of
 
 Handler = TypeVar("Handler", bound=Callable[..., Response])
 SESSION = "session"
-_LONGEST_FLASH = 200
+_LONGEST_FLASH = 400
 """The cookie carries it, and holds 4 KB in all."""
 _HEADINGS = {401: "Sign-in failed", 403: "Not allowed", 404: "Not found", 429: "Too many attempts"}
 
