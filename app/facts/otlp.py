@@ -14,7 +14,9 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from app.core.errors import Refusal, TooLarge
 from app.core.inputs import MAX_AHEAD
+from app.core.json_size import require_few_values
 from app.core.money import BILLION
+from app.core.protobuf_size import walk
 from app.core.span_attributes import CLAUDE_PROMPT, KEY_PREFIX, ROOT_ONLY, WANTED, RawSpan, SpanReader
 from app.core.spans import Span
 from app.facts.prices import price
@@ -22,7 +24,13 @@ from app.facts.prices import price
 MAX_SPANS = 20_000
 MAX_WARNINGS = 10
 MAX_NESTING = 30
+MAX_JSON_VALUES = 4_000_000
 
+_TOO_MANY = f"One call takes at most {MAX_SPANS:,} spans. Send smaller batches."
+_CHEAP_TO_PARSE = 1 << 20
+_PATH_TO_SPANS = (1, 2, 2)
+# A span with a resource and a scope of its own takes seven.
+_MAX_FIELDS_ON_PATH = 10 * MAX_SPANS
 _WANTED_ON_ROOT = WANTED | ROOT_ONLY
 _TRACE_ID = re.compile("(?!0+$)[0-9a-f]{32}")
 _SPAN_ID = re.compile("(?!0+$)[0-9a-f]{16}")
@@ -49,9 +57,7 @@ def read_spans(body: bytes, *, is_json: bool, github_hosts: frozenset[str], now:
         len(scope.spans or ()) for group in request.resource_spans or () for scope in group.scope_spans or ()
     )
     if count > MAX_SPANS:
-        raise TooLarge(
-            f"One call takes at most {MAX_SPANS:,} spans, and this has {count:,}. Send smaller batches."
-        )
+        raise TooLarge(_TOO_MANY)
 
     reading, reader = Reading(), SpanReader(price, github_hosts, now)
     as_hex: Callable[[Any], str] = str.lower if is_json else bytes.hex
@@ -131,14 +137,20 @@ def _plain(value: Any, depth: int = 0) -> object:
 
 def _decode_protobuf(body: bytes) -> Any:
     try:
+        if len(body) > _CHEAP_TO_PARSE:
+            spans = 0
+            for fields, is_span in enumerate(walk(memoryview(body), _PATH_TO_SPANS)):
+                if (spans := spans + is_span) > MAX_SPANS or fields > _MAX_FIELDS_ON_PATH:
+                    raise TooLarge(_TOO_MANY)
         return ExportTraceServiceRequest.FromString(body)
-    except DecodeError as problem:
+    except (DecodeError, ValueError) as problem:
         raise Refusal(
             "The body is not an OTLP trace request in protobuf. Check its Content-Type."
         ) from problem
 
 
 def _decode_json(body: bytes) -> Any:
+    require_few_values(body, MAX_JSON_VALUES)
     try:
         try:
             return msgspec.json.decode(body or b"{}", type=_Request, strict=False)

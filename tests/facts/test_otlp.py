@@ -235,3 +235,17 @@ def test_too_many_spans_are_refused():
     assert read_body(json.dumps(request(*[{}] * 20_000)).encode()).rejected == 20_000
     with pytest.raises(TooLarge, match="20,000 spans"):
         read_body(json.dumps(request(*[{}] * 20_001)).encode())
+
+
+def test_a_large_body_is_counted_before_it_is_parsed():
+    large = as_protobuf(request(span(1, None, {"input.value": "x" * 2**20})))
+    one_empty_span, unknown_fields = b"\n\x04\x12\x02\x12\x00", b"\x78\x01\x7d1234\x7912345678"
+    assert read_body(large + unknown_fields + one_empty_span * 19_999, is_json=False).rejected == 19_999
+    for many in (one_empty_span * 20_000, b"\n\x00" * 200_001):
+        # The last byte would make the parser refuse it as unreadable.
+        with pytest.raises(TooLarge, match="20,000 spans"):
+            read_body(large + many + b"\xff", is_json=False)
+    with pytest.raises(Refusal, match="not an OTLP trace request"):
+        read_body(large + b"\xff", is_json=False)
+    with pytest.raises(TooLarge, match="JSON values"):
+        read_body(b"[" + b"0," * 4_000_001)
