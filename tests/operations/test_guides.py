@@ -35,7 +35,7 @@ def test_each_way_to_an_outcome_gives_its_label(served):
 @sqlite_only
 def test_the_move_to_postgresql_and_a_rotation_keep_keys_runs_and_secrets(upheld, postgresql, tmp_path):
     upheld.send_run("a", success=True)
-    upheld.cli("export", "add", "phoenix", upheld.url, input="a secret")
+    upheld.cli("export", "add", "phoenix", upheld.url, input="a-secret")
     *_, move, rotate = examples("docs/operations.md", "sh")
 
     with postgresql.fresh() as new:
