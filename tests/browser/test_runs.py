@@ -68,6 +68,7 @@ def test_a_run_is_labeled_tagged_corrected_and_erased(upheld, shop, page):
     press(page, "Retract label")
     expect(winner(page)).to_contain_text("merged provisional")
 
+    page.get_by_text("Wrong key?").click()
     press(page, "Retract key")
     expect(winner(page)).to_contain_text("Unlabeled")
 

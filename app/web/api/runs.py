@@ -3,7 +3,7 @@
 from app.core.actors import Role
 from app.core.errors import Invalid
 from app.core.inputs import Id, Input, Name, Reason, Text
-from app.core.keys import read_key
+from app.core.keys import RecordKey, read_key
 from app.facts import retractions
 from app.facts.runs import Accepted, SentRun, erase_run, store_runs
 from app.reports import runs
@@ -13,9 +13,18 @@ from app.web.api.endpoint import Api, Call
 api = Api()
 
 
-class KeyRetraction(Input):
+class TypedKey(Input):
     key_type: Name
     key_value: Text
+
+    def read(self) -> RecordKey:
+        try:
+            return read_key(self.key_type, self.key_value)
+        except Invalid as error:
+            raise Invalid(f"key_value: {error}.") from None
+
+
+class KeyRetraction(TypedKey):
     reason: Reason | None = None
 
 
@@ -53,10 +62,6 @@ def delete_run(call: Call, id: Id) -> None:
 @api.endpoint("POST", "/runs/{id}/keys/retract", Role.MEMBER)
 def retract_key(call: Call, id: Id, body: KeyRetraction) -> runs.WholeRun:
     """Take back a record key that was sent by mistake."""
-    try:
-        record_key = read_key(body.key_type, body.key_value)
-    except Invalid as error:
-        raise Invalid(f"key_value: {error}.") from None
     with call.db.write() as tx:
-        retractions.retract_key(tx, call.actor, id, record_key, body.reason or "")
+        retractions.retract_key(tx, call.actor, id, body.read(), body.reason or "")
         return runs.get_run(tx, call.actor, id)

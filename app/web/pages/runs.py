@@ -8,8 +8,7 @@ from starlette.responses import Response
 
 from app.core.actors import Role
 from app.core.errors import Invalid, NotFound
-from app.core.inputs import BigId, Id, Input, Name, Text
-from app.core.keys import RecordKey, read_key
+from app.core.inputs import BigId, Id
 from app.core.labels import HistoryEntry
 from app.facts import checks, retractions
 from app.facts.outcomes import RunOutcome, store_run_outcome
@@ -17,6 +16,7 @@ from app.facts.runs import SentRun, erase_run, find_run, store_runs
 from app.reports.paging import Page
 from app.reports.runs import RunCriteria, RunFilter, RunView, get_run, key_types_in_use, list_runs
 from app.web.api.outcomes import Why
+from app.web.api.runs import KeyRetraction, TypedKey
 from app.web.api.spreadsheets import runs_file
 from app.web.pages.formats import segment
 from app.web.pages.links import github_url, run_trace_link
@@ -25,17 +25,6 @@ from app.workspaces.agents import get_agent, list_agents
 
 pages = Pages()
 _PAGE_SIZE = 50
-
-
-class TypedKey(Input):
-    key_type: Name
-    key_value: Text
-
-    def read(self) -> RecordKey:
-        try:
-            return read_key(self.key_type, self.key_value)
-        except Invalid as error:
-            raise Invalid(f"key_value: {error}.") from None
 
 
 class Milestone(NamedTuple):
@@ -122,9 +111,9 @@ def add_key(visit: Visit, id: Id, form: TypedKey) -> Response:
 
 
 @pages.post("/runs/{id}/keys/retract", Role.MEMBER, show_run)
-def retract_key(visit: Visit, id: Id, form: TypedKey) -> Response:
+def retract_key(visit: Visit, id: Id, form: KeyRetraction) -> Response:
     with visit.db.write() as tx:
-        retractions.retract_key(tx, visit.actor, id, form.read(), "")
+        retractions.retract_key(tx, visit.actor, id, form.read(), form.reason or "")
     return visit.redirect(_page_of(id), "The key is retracted, and the label is worked out again.")
 
 
