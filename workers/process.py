@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 import structlog
 
+from app.collector import collect_less_often
 from app.core.errors import Refusal
 from app.db.schema import open_database
 from app.logs import set_up_logging
@@ -50,6 +51,7 @@ def run_worker(listen: Callable[[Settings, Runner], None]) -> None:
         signal.signal(signal_number, lambda *_: threading.Thread(target=stop).start())
     threading.Thread(target=listen_then_stop, name="listener", daemon=True).start()
     exit_when_frozen()
+    collect_less_often()
     runner.run()
     if runner.has_hung_thread and not told_to_stop.is_set():
         os.execv(sys.executable, sys.orig_argv)

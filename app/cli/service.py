@@ -1,6 +1,5 @@
 """Starts the web service, and whatever wakes or runs its workers."""
 
-import gc
 import signal
 import socket
 import sys
@@ -13,6 +12,7 @@ import uvicorn
 from app.cli.address import serving_at
 from app.cli.embedded import EmbeddedWorker
 from app.cli.login import print_link
+from app.collector import collect_less_often
 from app.core.errors import Invalid, Refusal
 from app.db.schema import open_database, require_current
 from app.db.transactions import Database
@@ -56,7 +56,7 @@ def run_service(host: str, port: int | None, *, login: bool) -> None:
         for signal_number in (signal.SIGTERM, signal.SIGINT):
             # uvicorn raises the signal again once it has stopped, and the worker must still be waited for.
             signal.signal(signal_number, lambda *_: sys.exit(0))
-        gc.freeze()
+        collect_less_often()
         uvicorn.Server(config).run([listener])
 
 
