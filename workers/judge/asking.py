@@ -76,7 +76,7 @@ class _Completion(msgspec.Struct):
     choices: Annotated[list[_Choice], msgspec.Meta(min_length=1)]
 
 
-def client_for(settings: Settings) -> httpx2.Client:
+def _client(settings: Settings) -> httpx2.Client:
     key = settings.judge_key
     return httpx2.Client(
         base_url=str(settings.judge_url).removesuffix("/chat/completions"),
@@ -85,9 +85,9 @@ def client_for(settings: Settings) -> httpx2.Client:
     )
 
 
-def ask(client: httpx2.Client, model: str, question: Question) -> Reply:
+def ask(settings: Settings, question: Question) -> Reply:
     body = {
-        "model": model,
+        "model": settings.judge_model,
         "messages": [
             {"role": "system", "content": _INSTRUCTIONS},
             {"role": "user", "content": _as_material(question)},
@@ -97,7 +97,8 @@ def ask(client: httpx2.Client, model: str, question: Question) -> Reply:
         "max_completion_tokens": 2000,
     }
     try:
-        response = client.post("chat/completions", json=body)
+        with _client(settings) as client:
+            response = client.post("chat/completions", json=body)
     except httpx2.ReadTimeout:
         raise Unusable(f"The judge gave no answer in {_TIMEOUT.read:g} s. Try a faster model.") from None
     except httpx2.HTTPError as error:

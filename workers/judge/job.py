@@ -17,7 +17,7 @@ from app.db.tables.workspaces import Agent
 from app.db.transactions import Tx
 from app.facts.outcomes import RunOutcome, store_run_outcome
 from workers.job import Job
-from workers.judge.asking import Outage, Question, Reply, Unusable, ask, client_for
+from workers.judge.asking import Outage, Question, Reply, Unusable, ask
 
 _TURN = timedelta(seconds=10)
 _PAUSE_SECONDS = 2
@@ -31,20 +31,19 @@ def judge(job: Job) -> datetime | None:
     settings, began = job.services.db.settings, datetime.now(UTC)
     if not settings.judge_model:
         return _until_a_judge_is_set(job)
-    with client_for(settings) as client:
-        while datetime.now(UTC) < began + _TURN:
-            with job.write() as tx:
-                drawn = _draw(tx, _locked_agent(tx, job))
-            if not isinstance(drawn, tuple):
-                return drawn
-            number, question = drawn
-            result: Reply | Outage | Unusable
-            try:
-                result = ask(client, settings.judge_model, question)
-            except (Outage, Unusable) as failure:
-                result = failure
-            with job.write() as tx:
-                _record(tx, job, number, result)
+    while datetime.now(UTC) < began + _TURN:
+        with job.write() as tx:
+            drawn = _draw(tx, _locked_agent(tx, job))
+        if not isinstance(drawn, tuple):
+            return drawn
+        number, question = drawn
+        result: Reply | Outage | Unusable
+        try:
+            result = ask(settings, question)
+        except (Outage, Unusable) as failure:
+            result = failure
+        with job.write() as tx:
+            _record(tx, job, number, result)
     return datetime.now(UTC)
 
 
