@@ -1,5 +1,6 @@
 """The fixtures that stories are told with. Each story runs on SQLite, and on PostgreSQL with Redis and RQ."""
 
+import gc
 import os
 from contextlib import ExitStack
 
@@ -17,6 +18,12 @@ hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60
 )
 hypothesis.settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    # Walking all that was imported, again and again, would take a fifth of a story's time.
+    gc.freeze()
+    gc.set_threshold(20_000, 10, 10)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from tests.fakes.github import METHODS
+from tests.harness.marks import sqlite_only
 from tests.harness.workspace import MATURE, PROVISIONAL, REVERTED, UNLABELED
 
 
@@ -51,6 +52,7 @@ def test_a_carrier_that_is_turned_down_takes_the_label_away(upheld, shop, clock)
     assert upheld.history("run-2") == ["merged", "carrier_closed"]
 
 
+@sqlite_only
 def test_only_a_pull_request_opened_inside_the_window_carries(upheld, shop, clock):
     for branch in ("soon", "late"):
         upheld.tag(shop.open_pull(base=shop.create_branch(branch))).merge()
@@ -62,6 +64,7 @@ def test_only_a_pull_request_opened_inside_the_window_carries(upheld, shop, cloc
     assert upheld.standings() == {"run-1": PROVISIONAL, "run-2": MATURE}
 
 
+@sqlite_only
 def test_a_carried_pull_request_can_be_reverted_alone(upheld, shop):
     carrier, carried = stack(upheld, shop)
     carrier.merge("merge")

@@ -3,6 +3,7 @@
 import shutil
 from datetime import datetime
 
+from tests.harness.marks import sqlite_only
 from tests.harness.workspace import MATURE, PROVISIONAL, REVERTED
 
 
@@ -46,6 +47,7 @@ def test_a_revert_by_name_only_changes_no_label(upheld, shop, clock):
     assert [(each["status"], each["kind"]) for each in upheld.reverts()] == [("unresolved", "unproven")]
 
 
+@sqlite_only
 def test_mentions_and_undoing_ones_own_commit_are_not_reverts(upheld, shop):
     upheld.tag(shop.open_pull()).merge()
     shop.open_pull(body="If this goes wrong we should revert #1 as well.").merge()

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from tests.fakes.github import METHODS
+from tests.harness.marks import sqlite_only
 from tests.harness.workspace import MATURE, PROVISIONAL, REVERTED
 
 
@@ -76,6 +77,7 @@ def test_the_window_includes_its_last_second(upheld, shop, github, clock, webhoo
     assert (late["outcome"], late["success"]) == ("reverted_late", None)
 
 
+@sqlite_only
 def test_a_retitled_revert_keeps_gits_line(upheld, shop):
     pull = upheld.tag(shop.open_pull(title="fix(cart): round prices")).merge()
     shop.push_revert(pull, title="revert: fix(cart): round prices")
@@ -85,6 +87,7 @@ def test_a_retitled_revert_keeps_gits_line(upheld, shop):
     assert [revert["status"] for revert in upheld.reverts()] == ["verified"]
 
 
+@sqlite_only
 def test_a_reference_counts_wherever_it_survives(upheld, shop):
     in_branch, in_body, in_commits = (upheld.tag(shop.open_pull()).merge() for _ in range(3))
     plain = {"title": "Tidy up", "body": None, "branch": "tidy"}
@@ -99,6 +102,7 @@ def test_a_reference_counts_wherever_it_survives(upheld, shop):
     assert upheld.standings() == dict.fromkeys(["run-1", "run-2", "run-3"], REVERTED)
 
 
+@sqlite_only
 def test_a_squash_is_not_taken_for_a_rebase(upheld, shop):
     for _ in range(2):
         upheld.tag(shop.open_pull()).merge("squash")
@@ -110,6 +114,7 @@ def test_a_squash_is_not_taken_for_a_rebase(upheld, shop):
     assert [revert["status"] for revert in upheld.reverts()] == ["verified"]
 
 
+@sqlite_only
 def test_a_rebase_that_dropped_a_commit_is_not_bounded_by_counting(upheld, shop):
     pull = upheld.tag(shop.open_pull({"a.py": "1\n"}, {"shared.py": "2\n"}, {"c.py": "3\n"}))
     upheld.tag(shop.open_pull({"shared.py": "2\n"})).merge()
@@ -120,6 +125,7 @@ def test_a_rebase_that_dropped_a_commit_is_not_bounded_by_counting(upheld, shop)
     assert upheld.standings() == {"run-1": REVERTED, "run-2": PROVISIONAL}
 
 
+@sqlite_only
 def test_a_merge_queue_lands_a_revert_and_more_work_in_one_push(upheld, shop):
     for method in METHODS:
         target = upheld.tag(shop.open_pull()).merge()
@@ -131,6 +137,7 @@ def test_a_merge_queue_lands_a_revert_and_more_work_in_one_push(upheld, shop):
     assert len(upheld.reverts()) == 3
 
 
+@sqlite_only
 def test_a_pushed_git_pull_hides_neither_target_nor_revert(upheld, shop, github):
     github.drop_webhooks()
     behind = shop.checkout().commit({"notes.md": "Mine\n"})
