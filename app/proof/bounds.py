@@ -180,7 +180,8 @@ class Stretch:
         ours = [pull for pull in inside if lands_on(pull) == self._branch]
         # GitHub may give a pull request's own head as its merge commit, when another merge brought that in.
         indirect = [pull for pull in ours if pull.merge_commit_sha == pull.head_sha]
-        if len(indirect) < len(ours):
+        pushed = not landing.pulls or any(pull.head_sha == tip.id for pull in landing.pulls)
+        if pushed and len(indirect) < len(ours):
             # The branch's own landings are on the other side, as after `git pull`.
             if landing.pulls:
                 landing.base = tip.parents[-1]

@@ -19,7 +19,7 @@ from app.proof.git import Git, GitFailed, GitTimedOut, require_git
 from app.proof.store import Remote
 
 MOST_BYTES = 20 * 10**9
-_LOCK_SECONDS = 30
+_LOCK_SECONDS = 5
 _LIST_SECONDS = 60
 _FETCH_SECONDS = 3600
 _TIDY_SECONDS = 600
@@ -57,11 +57,14 @@ class GitCache(Remote):
     def __enter__(self) -> Self:
         require_git()
         self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        try:
-            self._lock.acquire(timeout=_LOCK_SECONDS)
-        except Timeout:
-            raise Unavailable("Another worker is using this repository's git cache.") from None
-        return self
+        # A stalled worker keeps its lock, and must not hold up the one that took over its work.
+        own = self.git.folder
+        for folder in (own, own.with_stem(f"{own.stem}-spare")):
+            with suppress(Timeout):
+                self._lock, self.git = _lock_of(folder), Git(folder)
+                self._lock.acquire(timeout=_LOCK_SECONDS)
+                return self
+        raise Unavailable("Other workers are using this repository's git caches.")
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
         try:

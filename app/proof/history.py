@@ -30,8 +30,9 @@ class History:
 
     def extend_to(self, count: int) -> None:
         """Reads until there are this many landings, or no more."""
-        while len(self.landings) < count and self.extend(count - len(self.landings)):
-            pass
+        commits_each = 1
+        while len(self.landings) < count and self.extend((count - len(self.landings)) * commits_each):
+            commits_each *= 2
 
     def extend(self, count: int = 0) -> bool:
         """Reads about this many more first-parent commits, or as many again. False at the root."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 
 from app.core.github import Pull
 from app.core.references import own_number, split_message
@@ -99,24 +100,28 @@ class Originals:
 
 def written_together(older: Commit, newer: Commit) -> bool:
     """Whether one rebase could have written both."""
-    return (
-        len(older.parents) == len(newer.parents) == 1
-        and older.committer == newer.committer
-        and abs(newer.committed - older.committed) <= _ONE_REBASE_SECONDS
-    )
+    return len(older.parents) == len(newer.parents) == 1 and older.committer == newer.committer
 
 
 def rebased_range(store: Store, line: Iterator[Commit], originals: Sequence[Commit]) -> list[Commit]:
-    """From a line of commits, newest first, takes the run that repeats the original commits."""
+    """From a line of commits, newest first, takes the run that repeats the original commits.
+
+    A rebase drops a commit that the branch already has, and that earlier copy is not part of the run.
+    """
     waiting = [commit for commit in originals if len(commit.parents) == 1]
     found = [next(line)]
-    if len(waiting) < 2 or not _take_original(store, found[0], waiting):
+    if len(waiting) < 2:
         return found
-    for commit in line:
-        if not written_together(commit, found[-1]) or not _take_original(store, commit, waiting):
-            break
+    # A rebase keeps each subject and author's date, which spares fetching files. A bot may rewrite both.
+    keeps_names = _namesake(found[0], waiting) is not None
+    original_of = _namesake if keeps_names else partial(_same_patch, store)
+    while original := original_of(found[-1], waiting):
+        waiting.remove(original)
+        commit = next(line, None) if waiting else None
+        if not commit or not written_together(commit, found[-1]) or _is_set_apart(commit, found):
+            return found
         found.append(commit)
-    return found
+    return found[:-1] or found
 
 
 def pushed_range(line: Iterator[Commit], is_own: Callable[[Commit], bool]) -> list[Commit]:
@@ -140,22 +145,20 @@ def same_change(store: Store, one: Span, other: Span) -> bool:
         return False
 
 
-def _take_original(store: Store, commit: Commit, waiting: list[Commit]) -> bool:
-    """Removes the original that this commit is a copy of, if there is one."""
-    # A rebase keeps the message and the author's date, which spares fetching files to compare.
+def _namesake(commit: Commit, originals: list[Commit]) -> Commit | None:
     subject = split_message(commit.message)[0]
-    alike = (
-        each
-        for each in waiting
-        if each.authored == commit.authored and split_message(each.message)[0] == subject
-    )
-    original = next(alike, None)
-    if original is None:
-        store.load_changes((each.parents[0], each.id) for each in [commit, *waiting])
-        span = (commit.parents[0], commit.id)
-        original = next(
-            (each for each in waiting if same_change(store, span, (each.parents[0], each.id))), None
-        )
-    if original:
-        waiting.remove(original)
-    return original is not None
+    alike = (each for each in originals if each.authored == commit.authored)
+    return next((each for each in alike if split_message(each.message)[0] == subject), None)
+
+
+def _same_patch(store: Store, commit: Commit, originals: list[Commit]) -> Commit | None:
+    store.load_changes((each.parents[0], each.id) for each in [commit, *originals])
+    span = (commit.parents[0], commit.id)
+    return next((each for each in originals if same_change(store, span, (each.parents[0], each.id))), None)
+
+
+def _is_set_apart(commit: Commit, run: list[Commit]) -> bool:
+    """Whether the run was written at one go, and this commit at another time."""
+    times = [each.committed for each in run]
+    at_one_go = len(run) > 1 and max(times) - min(times) <= _ONE_REBASE_SECONDS
+    return at_one_go and abs(times[-1] - commit.committed) > _ONE_REBASE_SECONDS

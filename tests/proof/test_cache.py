@@ -139,10 +139,13 @@ def test_a_damaged_cache_heals_by_the_next_try(shop, prover, reverted, damage):
     assert found == reverted
 
 
-def test_one_repository_has_one_user_at_a_time(prover, monkeypatch):
+def test_a_cache_has_one_user_at_a_time_and_a_stalled_one_holds_up_nobody(prover, reverted, monkeypatch):
     monkeypatch.setattr(cache_module, "_LOCK_SECONDS", 0)
-    with prover.cache(), pytest.raises(Unavailable, match="Another worker"), prover.cache():
-        pass
+    with prover.cache():
+        assert prover.verdicts() == reverted
+        assert not folder_of(prover).exists()
+        with prover.cache(), pytest.raises(Unavailable, match="Other workers"), prover.cache():
+            pass
 
 
 def test_the_least_used_cache_is_dropped_first(shop, prover):

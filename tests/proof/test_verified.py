@@ -1,5 +1,7 @@
 """What the service verifies, and where a landing begins and ends."""
 
+from datetime import timedelta
+
 import pytest
 
 from tests.fakes.github import METHODS
@@ -64,6 +66,34 @@ def test_a_rebase_that_drops_a_commit_does_not_swallow_the_landing_before(shop, 
     [finding] = prover.prove().findings
     assert (finding.kind, finding.target.commits) == (None, tuple(pull.landed))
     assert len(pull.landed) == 2
+
+
+def test_a_rebase_is_whole_even_if_its_commits_keep_their_own_dates(shop, prover):
+    pull = shop.open_pull(*THREE)
+    work = shop.checkout(author="web-flow")
+    for hours, commit in enumerate(pull.commits):
+        with shop.github.at(pull.created_at + timedelta(hours=hours)):
+            pull.landed.append(work.cherry_pick(commit, marked=False).head)
+    shop.move("main", work.head, "pr_merge", "octocat", merging=[pull])
+    shop.push_revert(pull.landed[-1])
+    assert prover.verdicts() == {pull.number: "partial"}
+
+
+def test_the_same_patch_pushed_just_before_a_rebase_is_not_part_of_it(shop, prover):
+    pull = shop.open_pull(*THREE[:2])
+    shop.push(THREE[0], "The same by hand", author="web-flow")
+    shop.push_revert(pull.merge("rebase"))
+    assert prover.verdicts() == {pull.number: "verified"}
+
+
+def test_a_fast_forward_that_ends_in_merging_the_base_hides_nothing(shop, prover):
+    pull = shop.open_pull(*THREE)
+    other = shop.open_pull().merge()
+    pull.checkout().merge(shop.head, "Merge branch 'main' into change-1").push()
+    shop.checkout(at=pull.head).push()
+    shop.push_revert(other)
+    shop.push({"a.py": None, "b.py": None, "c.py": None}, f"Calm\n\nThis reverts commit {pull.head}.")
+    assert prover.verdicts() == {pull.number: "verified", other.number: "verified"}
 
 
 def test_a_rebase_with_rewritten_messages_is_bounded_by_its_patches(shop, prover):
