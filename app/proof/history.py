@@ -26,6 +26,7 @@ class History:
         """Newest first: each stands at its `depth`."""
         self.holding: dict[str, Landing] = {}
         """The landing that brought each commit."""
+        self._landed_by_bot: dict[int, Landing] = {}
         self._next: str | None = head
 
     def extend_to(self, count: int) -> None:
@@ -46,6 +47,7 @@ class History:
             self.landings.append(landing)
             for commit in (*landing.commits, *(() if landing.opened else landing.merged)):
                 self.holding[commit.id] = landing
+            self._disown_relands(landing)
         return True
 
     def reach(self, commits: Iterable[str]) -> None:
@@ -60,6 +62,14 @@ class History:
     def before(self, landing: Landing, count: int) -> list[Landing]:
         """The landings that came just before this one, newest first, as far as they have been read."""
         return self.landings[landing.depth + 1 : landing.depth + 1 + count]
+
+    def _disown_relands(self, landing: Landing) -> None:
+        """A closed pull request lands once. A reland names it and repeats its change too, but comes later."""
+        for pull in landing.pulls:
+            if not pull.merged_at:
+                if reland := self._landed_by_bot.get(pull.number):
+                    reland.pulls = [other for other in reland.pulls if other.number != pull.number]
+                self._landed_by_bot[pull.number] = landing
 
     def _read(self, top: str, count: int) -> list[Landing]:
         # With fewer commits than that to go, there is nothing to hide and all the rest is read.

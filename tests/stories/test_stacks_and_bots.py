@@ -107,3 +107,18 @@ def test_work_that_a_bot_landed_counts_as_merged(upheld, shop, clock):
     clock.advance(days=7)
     upheld.work_until_idle()
     assert upheld.standings() == {"run-1": MATURE, "run-2": REVERTED, "run-3": UNLABELED}
+
+
+@sqlite_only
+def test_a_reland_is_not_the_bots_landing(upheld, shop, github, clock):
+    github.drop_webhooks()
+    pull = upheld.tag(shop.open_pull()).land_by_bot()
+    clock.advance(days=10)
+    revert = shop.push_revert(pull)
+    clock.advance(days=1)
+    shop.push_revert(shop.push_revert(revert))
+    upheld.sync()
+
+    assert upheld.standing("run-1") == MATURE
+    assert upheld.label("run-1").occurred_at == pull.closed_at
+    assert [each["commit"] for each in upheld.reverts(status="verified") if each["pull_request"]] == [revert]
