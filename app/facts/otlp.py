@@ -2,21 +2,23 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 import msgspec
 from google.protobuf.message import DecodeError
 from msgspec import Struct
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+from opentelemetry.proto.resource.v1.resource_pb2 import Resource
+from opentelemetry.proto.trace.v1 import trace_pb2
 
 from app.core.errors import Refusal, TooLarge
 from app.core.inputs import MAX_AHEAD
 from app.core.json_size import require_few_values
 from app.core.money import BILLION
-from app.core.protobuf_size import walk
+from app.core.protobuf_pieces import Cutter
 from app.core.span_attributes import CLAUDE_PROMPT, KEY_PREFIX, ROOT_ONLY, WANTED, RawSpan, SpanReader
 from app.core.spans import Span
 from app.facts.prices import price
@@ -25,15 +27,16 @@ MAX_SPANS = 20_000
 MAX_WARNINGS = 10
 MAX_NESTING = 30
 MAX_JSON_VALUES = 4_000_000
+MAX_RESOURCE_MB = 32
 
-_TOO_MANY = f"One call takes at most {MAX_SPANS:,} spans. Send smaller batches."
-_CHEAP_TO_PARSE = 1 << 20
-_PATH_TO_SPANS = (1, 2, 2)
-# A span with a resource and a scope of its own takes seven.
-_MAX_FIELDS_ON_PATH = 10 * MAX_SPANS
+# The numbers of the fields on the way down to a span.
+_GROUP, _RESOURCE, _SCOPE, _SPAN = 1, 1, 2, 2
 _WANTED_ON_ROOT = WANTED | ROOT_ONLY
 _TRACE_ID = re.compile("(?!0+$)[0-9a-f]{32}")
 _SPAN_ID = re.compile("(?!0+$)[0-9a-f]{16}")
+
+_Group = tuple[Any, int, Iterable[Any]]
+"""A resource, how many spans it has, and those."""
 
 
 @dataclass
@@ -52,32 +55,39 @@ class Reading:
 
 
 def read_spans(body: bytes, *, is_json: bool, github_hosts: frozenset[str], now: datetime) -> Reading:
-    request = _decode_json(body) if is_json else _decode_protobuf(body)
-    count = sum(
-        len(scope.spans or ()) for group in request.resource_spans or () for scope in group.scope_spans or ()
-    )
-    if count > MAX_SPANS:
-        raise TooLarge(_TOO_MANY)
-
     reading, reader = Reading(), SpanReader(price, github_hosts, now)
     as_hex: Callable[[Any], str] = str.lower if is_json else bytes.hex
     latest = (now + MAX_AHEAD).timestamp() * BILLION
-    for group in request.resource_spans or ():
-        resource = _attributes(group.resource.attributes, _WANTED_ON_ROOT) if group.resource else {}
-        for scope in group.scope_spans or ():
-            for span in scope.spans or ():
-                raw = _raw_span(span, resource, as_hex)
-                if raw is None:
-                    reading.reject(
-                        1, "A trace id takes 16 bytes and a span id 8, not all zero, and in JSON as hex."
-                    )
-                elif not (0 <= raw.start <= latest and 0 <= raw.end <= latest):
-                    reading.reject(1, "A span's times are at most 5 minutes ahead. Check the sender's clock.")
-                else:
-                    reading.spans.append(reader.read(raw))
+    try:
+        for raw in _raw_spans(_json_groups(body) if is_json else _protobuf_groups(body), as_hex):
+            if raw is None:
+                reading.reject(
+                    1, "A trace id takes 16 bytes and a span id 8, not all zero, and in JSON as hex."
+                )
+            elif not (0 <= raw.start <= latest and 0 <= raw.end <= latest):
+                reading.reject(1, "A span's times are at most 5 minutes ahead. Check the sender's clock.")
+            else:
+                reading.spans.append(reader.read(raw))
+    except DecodeError as problem:
+        raise Refusal(
+            "The body is not an OTLP trace request in protobuf. Check its Content-Type."
+        ) from problem
     for name, why in reader.warnings.items():
         reading.warn(f"{name} was left out: {why}.")
     return reading
+
+
+def _raw_spans(groups: Iterable[_Group], as_hex: Callable[[Any], str]) -> Iterator[RawSpan | None]:
+    repeated = 0
+    for given, count, spans in groups:
+        resource = _attributes(given.attributes, _WANTED_ON_ROOT) if given else {}
+        if (repeated := repeated + count * len(repr(resource))) > MAX_RESOURCE_MB << 20:
+            raise TooLarge(
+                f"A resource's attributes count once for each of its spans, up to {MAX_RESOURCE_MB} MB in "
+                "one call. Send smaller batches, or put record keys and text on the root span."
+            )
+        for span in spans:
+            yield _raw_span(span, resource, as_hex)
 
 
 def _raw_span(span: Any, resource: dict[str, object], as_hex: Callable[[Any], str]) -> RawSpan | None:
@@ -135,18 +145,38 @@ def _plain(value: Any, depth: int = 0) -> object:
     return None
 
 
-def _decode_protobuf(body: bytes) -> Any:
-    try:
-        if len(body) > _CHEAP_TO_PARSE:
-            spans = 0
-            for fields, is_span in enumerate(walk(memoryview(body), _PATH_TO_SPANS)):
-                if (spans := spans + is_span) > MAX_SPANS or fields > _MAX_FIELDS_ON_PATH:
-                    raise TooLarge(_TOO_MANY)
-        return ExportTraceServiceRequest.FromString(body)
-    except (DecodeError, ValueError) as problem:
-        raise Refusal(
-            "The body is not an OTLP trace request in protobuf. Check its Content-Type."
-        ) from problem
+def _protobuf_groups(body: bytes) -> Iterator[_Group]:
+    """Spans are parsed one at a time, so that memory holds only what is read from them."""
+    cutter, count = Cutter(), 0
+    groups: list[tuple[bytearray, list[memoryview]]] = []
+    for group in cutter.numbered(memoryview(body), _GROUP):
+        resource, spans = bytearray(), list[memoryview]()
+        for number, piece in cutter.pieces(group):
+            if number == _RESOURCE:
+                resource += piece
+            elif number == _SCOPE:
+                for span in cutter.numbered(piece, _SPAN):
+                    _require_few_spans(count := count + 1)
+                    spans.append(span)
+        if spans:
+            groups.append((resource, spans))
+    parse_span = partial(cutter.parse, trace_pb2.Span)
+    for resource, spans in groups:
+        yield cutter.parse(Resource, memoryview(resource)), len(spans), map(parse_span, spans)
+
+
+def _json_groups(body: bytes) -> list[_Group]:
+    groups: list[_Group] = []
+    for group in _decode_json(body).resource_spans or ():
+        if spans := [span for scope in group.scope_spans or () for span in scope.spans or ()]:
+            groups.append((group.resource, len(spans), spans))
+    _require_few_spans(sum(count for _, count, _ in groups))
+    return groups
+
+
+def _require_few_spans(count: int) -> None:
+    if count > MAX_SPANS:
+        raise TooLarge(f"One call takes at most {MAX_SPANS:,} spans. Send smaller batches.")
 
 
 def _decode_json(body: bytes) -> Any:

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 
 import pytest
+from google.protobuf.wrappers_pb2 import BytesValue
 
 from app.core.errors import Refusal, TooLarge
 from app.core.money import BILLION
@@ -237,13 +238,40 @@ def test_too_many_spans_are_refused():
         read_body(json.dumps(request(*[{}] * 20_001)).encode())
 
 
+def inside(body, *path):
+    for number in reversed(path):
+        body = bytes([number << 3 | 2]) + BytesValue(value=body).SerializeToString()[1:]
+    return body
+
+
+@pytest.mark.parametrize(("path", "field"), [((1,), b"\n"), ((2, 2), b"J"), ((2, 2, 9, 2, 5), b"\n")])
+def test_a_flood_of_empty_values_is_refused_in_a_resource_a_span_or_an_array(path, field):
+    flood, one_empty_span = inside((field + b"\x00") * 600_000, *path), b"\x12\x02\x12\x00"
+    with pytest.raises(TooLarge, match="protobuf fields"):
+        read_body(inside(flood + one_empty_span, 1), is_json=False)
+
+
+def test_a_protobuf_that_is_cut_short_anywhere_is_refused():
+    whole = as_protobuf(request(span(1, None, GPT_4O)))
+    for length in range(1, len(whole)):
+        with pytest.raises(Refusal, match="not an OTLP trace request"):
+            read_body(whole[:length], is_json=False)
+
+
+def test_a_large_resource_is_not_read_again_for_each_of_many_spans():
+    resource = {"upheld.record_key.ticket": list(range(1000))}
+    assert len(read(span(1), resource=resource).spans[0].summary.record_keys) == 1000
+    with pytest.raises(TooLarge, match="once for each of its spans"):
+        read_body(as_json(request(*[{}] * 20_000, resource=resource)))
+
+
 def test_a_large_body_is_counted_before_it_is_parsed():
     large = as_protobuf(request(span(1, None, {"input.value": "x" * 2**20})))
     one_empty_span, unknown_fields = b"\n\x04\x12\x02\x12\x00", b"\x78\x01\x7d1234\x7912345678"
     assert read_body(large + unknown_fields + one_empty_span * 19_999, is_json=False).rejected == 19_999
-    for many in (one_empty_span * 20_000, b"\n\x00" * 200_001):
+    for many, limit in ((one_empty_span * 20_000, "20,000 spans"), (b"\n\x00" * 500_001, "protobuf fields")):
         # The last byte would make the parser refuse it as unreadable.
-        with pytest.raises(TooLarge, match="20,000 spans"):
+        with pytest.raises(TooLarge, match=limit):
             read_body(large + many + b"\xff", is_json=False)
     with pytest.raises(Refusal, match="not an OTLP trace request"):
         read_body(large + b"\xff", is_json=False)
