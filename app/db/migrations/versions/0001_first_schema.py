@@ -343,6 +343,9 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("key_value", "key_type", "run_number"),
         sqlite_with_rowid=False,
     )
+    with op.batch_alter_table("run_keys", schema=None) as batch_op:
+        batch_op.create_index("ix_run_keys_type", ["key_type", "run_number"], unique=False)
+
     op.create_table(
         "run_texts",
         sa.Column(
