@@ -8,10 +8,11 @@ import sqlalchemy as sa
 
 from app.core.jobs import Kind
 from app.db.tables.work import work
-from app.facts import installations
+from app.facts import former_names, installations
 from app.github.errors import NoAccess, RateLimited
 from workers.job import Job
 
+_MOST_NAMES_A_TURN = 20
 _NOT_OFFERED = (
     "The GitHub App can no longer see this repository: it was taken out of the installation, moved or "
     "deleted. Give the App access to it again in GitHub's settings, under GitHub Apps."
@@ -27,6 +28,7 @@ def refresh_installation(job: Job) -> datetime | None:
     try:
         with pausing(job, installation_id):
             is_followed = read_offer(job, installation_id)
+            _ask_about_names(job, installation_id)
     except RateLimited as limit:
         return limit.until
     return began_at + sync_interval(job) if is_followed else None
@@ -63,6 +65,23 @@ def read_offer(job: Job, installation_id: int) -> bool:
             installations.lose_repositories(tx, installation_id, missing, problem)
             tx.enqueue(Kind.FIND_INSTALLATIONS)
     return bool(followed)
+
+
+def _ask_about_names(job: Job, installation_id: int) -> None:
+    """Asks once where each unknown name in a run leads, since it may be a followed repository's old one."""
+    with job.read() as tx:
+        asked_at, followed = tx.now, installations.followed_in(tx, installation_id, readable=True)
+        names = former_names.unexplained_names(tx, installation_id, followed)
+    for name in names[:_MOST_NAMES_A_TURN]:
+        try:
+            holder, _ = job.services.github.installation(installation_id).repository(name)
+        except NoAccess:
+            holder = None
+        with job.write() as tx:
+            if holder is None or holder.id not in followed:
+                former_names.store_strange_name(tx, installation_id, name)
+            elif holder.full_name.lower() != name:
+                former_names.store_former_name(tx, holder, name, asked_at)
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from app.db.sql import among
 from app.db.tables.github import Installation, installations, picks, repositories, repository_names
 from app.db.tables.sync import sync_states
 from app.db.transactions import Tx
+from app.facts.former_names import forget_strange_names
 from app.facts.picks import pick_repository
 from app.facts.repositories import lock_repositories, see_repository, set_problem
 from app.facts.syncs import ask_for_sync
@@ -33,6 +34,7 @@ def connect_repositories(
     for repository in chosen:
         see_listed(tx, installation_id, repository, seen_at)
         pick_repository(tx, actor, repository.id)
+    forget_strange_names(tx, installation_id)
 
 
 def see_listed(tx: Tx, installation_id: int, repository: Repository, seen_at: datetime) -> None:
@@ -41,6 +43,7 @@ def see_listed(tx: Tx, installation_id: int, repository: Repository, seen_at: da
     this = sync_states.c.repository_id == repository.id
     if tx.run(sync_states.update().where(this, sync_states.c.lost).values(lost=False)).rowcount:
         ask_for_sync(tx, repository.id)
+        forget_strange_names(tx, installation_id)
 
 
 def news_in(tx: Tx, installation_id: int, listed: Sequence[Repository]) -> list[Repository]:
@@ -67,8 +70,9 @@ def news_in(tx: Tx, installation_id: int, listed: Sequence[Repository]) -> list[
     return sorted(news, key=lambda each: each.id not in known)
 
 
-def followed_in(tx: Tx, installation_id: int) -> set[int]:
-    return {row.id for row in tx.rows(_FOLLOWED.where(repositories.c.installation_id == installation_id))}
+def followed_in(tx: Tx, installation_id: int, *, readable: bool = False) -> set[int]:
+    rows = tx.rows(_FOLLOWED.where(repositories.c.installation_id == installation_id))
+    return {row.id for row in rows if not (readable and row.lost)}
 
 
 def lose_repositories(tx: Tx, installation_id: int, repository_ids: Collection[int], problem: str) -> None:

@@ -56,7 +56,9 @@ def see_repository(tx: Tx, seen: Repository, installation_id: int, at: datetime)
     known = tx.get(KnownRepository, seen.id) or KnownRepository(
         id=seen.id, installation_id=installation_id, full_name=seen.full_name
     )
-    mine = select(RepositoryName).where(RepositoryName.repository_id == seen.id)
+    mine = select(RepositoryName).where(
+        RepositoryName.repository_id == seen.id, RepositoryName.name == known.full_name.lower()
+    )
     current = tx.exec(mine.order_by(col(RepositoryName.id).desc())).first()
     if current and at < current.seen_at:
         return known

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
-from app.core.keys import RecordKey, branch_key, pull_key
+from app.core.keys import GITHUB_TYPES, RecordKey, branch_key, pull_key, split_github_key
 from app.db.sql import among, given, matching
 from app.db.tables.github import picks, pulls, repositories, repository_names
 from app.db.tables.runs import run_keys, run_numbers
@@ -14,6 +14,7 @@ from app.db.tables.workspaces import agents
 from app.db.transactions import Tx
 from app.labels.relabel import Place
 
+_MOST_MENTIONS = 1000
 _WITH_KEYS = sa.select(run_keys.c.run_number).where(
     among(run_keys.c.key_value, given("values")),
     run_keys.c.key_type == sa.bindparam("type"),
@@ -58,6 +59,20 @@ def names_of(tx: Tx, repository_ids: Collection[int]) -> dict[int, set[str]]:
     names: dict[int, set[str]] = defaultdict(set)
     for repository_id, name in tx.rows(_NAMES, ids=repository_ids):
         names[repository_id].add(name)
+    return names
+
+
+def mentioned_names(tx: Tx, workspace_id: int) -> set[str]:
+    """Leaps through the index from one repository's keys to the next one's, however many runs there are."""
+    value = run_keys.c.key_value
+    mine = (run_keys.c.key_type.in_(GITHUB_TYPES), in_workspace(run_keys.c.run_number, workspace_id))
+    first = sa.select(run_keys.c.key_type, value).where(*mine).order_by(value).limit(1)
+    names: set[str] = set()
+    start = ""
+    while len(names) < _MOST_MENTIONS and (row := tx.row(first.where(value >= start))):
+        name, _ = split_github_key(RecordKey(*row))
+        names.add(name)
+        start = name + chr(ord(row.key_value[len(name)]) + 1)
     return names
 
 

@@ -98,10 +98,10 @@ class People:
         self.note(f"reverted {pull.key} by {how} in {commit[:10]}")
 
     def rename(self):
-        """The second time, a newcomer takes the first name."""
+        """Once the first name is free, a newcomer may take it."""
         repo = self.random.choice(self.repos)
         self.clock.advance(minutes=1)
-        if repo.full_name == self.first_names[repo]:
+        if repo.full_name == self.first_names[repo] or self.random.random() < 0.5:
             repo.rename(f"{repo.name}-next")
             self.note(f"renamed to {repo.full_name}")
         else:

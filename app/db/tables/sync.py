@@ -46,4 +46,14 @@ class BranchCursor(SQLModel, table=True):
     gone: bool
 
 
+class StrangeName(SQLModel, table=True):
+    """A name that runs mention, and that GitHub has said is no former name of a followed repository."""
+
+    __tablename__ = "strange_names"
+
+    installation_id: int = Field(primary_key=True, sa_type=BIG)
+    name: str = Field(primary_key=True, sa_type=EXACT)
+
+
+strange_names = table(StrangeName)
 sync_states, branch_cursors = table(SyncState), table(BranchCursor)
