@@ -344,7 +344,13 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     with op.batch_alter_table("run_keys", schema=None) as batch_op:
-        batch_op.create_index("ix_run_keys_type", ["key_type", "run_number"], unique=False)
+        batch_op.create_index(
+            "ix_run_keys_type",
+            ["key_type", "run_number"],
+            unique=False,
+            sqlite_where=sa.text("length(key_type) > 0"),
+            postgresql_where=sa.text("length(key_type) > 0"),
+        )
 
     op.create_table(
         "run_texts",
