@@ -20,7 +20,7 @@ from app.core.money import to_usd
 from app.core.traits import standings
 from app.db.sql import among
 from app.db.tables.labels import labels
-from app.db.tables.runs import key_types, run_keys, run_texts, runs
+from app.db.tables.runs import BY_TYPE, key_types, run_keys, run_texts, runs
 from app.db.tables.workspaces import agents
 from app.db.transactions import Tx
 from app.facts.runs import find_run
@@ -32,6 +32,8 @@ from app.workspaces.agents import find_agent
 
 _Cursor = tuple[Annotated[datetime, msgspec.Meta(tz=True)], Position]
 _PLACE = (labels.c.began_at, labels.c.run_number)
+_FEW_KEYS = 2000
+_LOOK_AHEAD = 10
 
 
 class RunView(msgspec.Struct):
@@ -123,20 +125,33 @@ def _places(tx: Tx, workspace_id: int, wanted: RunFilter, before: Any) -> Sequen
         return ()
     values = {"owner": owner_id, "limit": wanted.limit + 1}
     values |= dict(zip(("time", "number"), before or (), strict=False))
-    if wanted.key_value:
-        carrying = _carrying(tx, workspace_id, wanted.key_type, wanted.key_value)
-        found = carrying.join(labels, labels.c.run_number == run_keys.c.run_number)
+    continued = bool(before)
+
+    def of_keys(carrying: sa.Select[Any]) -> Sequence[Any]:
+        numbers = carrying.with_only_columns(run_keys.c.run_number).distinct().subquery()
+        found = sa.select(*_PLACE).join_from(numbers, labels, labels.c.run_number == numbers.c.run_number)
         # Adding nothing keeps the planner on the key's index, which is the narrow one.
         narrowed = found.where(owner + 0 == sa.bindparam("owner"), (labels.c.standing + 0).in_(possible))
-        statement = _newest(narrowed.with_only_columns(*_PLACE).distinct(), bool(before))
-    elif wanted.key_type:
-        if not _agents_with(tx, workspace_id, key_type := read_type(wanted.key_type)):
-            return ()
-        statement = _merged(owner, possible, bool(before), typed=True)
-        values["typed"] = msgspec.json.encode([key_type, ""]).decode().removesuffix('"]')
-    else:
-        statement = _merged(owner, possible, bool(before), typed=False)
-    return tx.connection().execute(statement, values).all()
+        return tx.rows(_newest(narrowed, continued), **values)
+
+    if wanted.key_value:
+        return of_keys(_carrying(tx, workspace_id, wanted.key_type, wanted.key_value))
+    if not wanted.key_type:
+        return tx.rows(_merged(owner, possible, continued, typed=False), **values)
+    key_type = read_type(wanted.key_type)
+    of_type = sa.select(run_keys.c.run_number).where(
+        sa.text(BY_TYPE), run_keys.c.key_type == key_type, in_workspace(run_keys.c.run_number, workspace_id)
+    )
+    if not tx.row(of_type.order_by(run_keys.c.run_number).offset(_FEW_KEYS).limit(1)):
+        return of_keys(of_type)
+    # A common type fills the page from the newest runs, which spares searching each standing to its end.
+    values["typed"] = msgspec.json.encode([key_type, ""]).decode().removesuffix('"]')
+    newest = _merged(owner, possible, continued, typed=False).subquery()
+    typed = sa.select(newest).where(_has_type(newest.c.run_number)).order_by(*map(sa.desc, newest.c))
+    found = tx.rows(typed, **values | {"limit": _LOOK_AHEAD * (wanted.limit + 1)})
+    if len(found) > wanted.limit:
+        return found[: wanted.limit + 1]
+    return tx.rows(_merged(owner, possible, continued, typed=True), **values)
 
 
 @cache
@@ -145,12 +160,15 @@ def _merged(owner: sa.Column[int], possible: tuple[int, ...], continued: bool, t
     parts = []
     for standing in possible:
         part = sa.select(*_PLACE).where(owner == sa.bindparam("owner"), labels.c.standing == standing)
-        if typed:
-            keys = sa.select(runs.c.record_keys).where(runs.c.number == labels.c.run_number).scalar_subquery()
-            part = part.where(sa.func.replace(keys, sa.bindparam("typed"), "") != keys)
+        part = part.where(_has_type(labels.c.run_number)) if typed else part
         parts.append(sa.select(_newest(part, continued).subquery()))
     merged = sa.union_all(*parts).subquery()
     return sa.select(merged).order_by(*(column.desc() for column in merged.c)).limit(sa.bindparam("limit"))
+
+
+def _has_type(run_number: sa.ColumnElement[int]) -> sa.ColumnElement[bool]:
+    keys = sa.select(runs.c.record_keys).where(runs.c.number == run_number).scalar_subquery()
+    return sa.func.replace(keys, sa.bindparam("typed"), "") != keys
 
 
 def _newest(select: sa.Select[Any], continued: bool) -> sa.Select[Any]:
@@ -177,11 +195,6 @@ def _carrying(tx: Tx, workspace_id: int, key_type: str | None, value: str) -> sa
     return sa.select(run_keys).where(
         sa.or_(sa.false(), *held), in_workspace(run_keys.c.run_number, workspace_id)
     )
-
-
-def _agents_with(tx: Tx, workspace_id: int, key_type: str) -> Sequence[int]:
-    used = (key_types.c.workspace_id == workspace_id, key_types.c.key_type == key_type)
-    return tx.column(sa.select(key_types.c.agent_id).where(*used))
 
 
 def _view(run: StoredRun, stored_verdict: str, agent: str) -> RunView:
