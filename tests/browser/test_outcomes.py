@@ -61,6 +61,7 @@ def test_an_admin_adds_edits_and_removes_a_rule(upheld, shop, page):
     check_page(page, dark=True)
 
     page.get_by_role("link", name="Edit the coding rule of fixer").click()
+    check_page(page)
     page.get_by_label("On fail, write").select_option("Nothing")
     press(page, "Save rule")
     expect(page.locator("#rules")).to_contain_text("version 2")

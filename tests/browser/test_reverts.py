@@ -26,8 +26,10 @@ def test_a_revert_is_confirmed_undone_and_dismissed(upheld, github, shop, page):
         expect(card).to_contain_text(words)
     check_page(page, dark=True)
 
-    card.get_by_label("Reason").fill("Only its test is left")
-    press(card, "Confirm")
+    card.get_by_label("Reason").press_sequentially("Only its test is left")
+    page.keyboard.press("Tab")
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
     expect(card).to_contain_text("Only its test is left")
     assert upheld.standing("cart") == "reverted, mature"
 

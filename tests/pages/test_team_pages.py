@@ -69,6 +69,7 @@ def busy(upheld, shop):
     return Busy(upheld, shop)
 
 
+@sqlite_only
 def test_each_role_on_each_page_and_action(upheld, busy):
     stranger = upheld.client(follow_redirects=False)
     api_key = upheld.client(follow_redirects=False, headers={"Authorization": f"Bearer {upheld.api_key}"})
@@ -148,11 +149,45 @@ def test_settings_are_saved_and_cleared(upheld):
 
 
 @sqlite_only
+def test_an_agents_pages_say_how_its_judge_is_doing(upheld):
+    upheld.put("/agents/fixer", infer_outcomes=True)
+    for run_id, success in (("agreed", True), ("disagreed", False)):
+        upheld.send_run(run_id, success=success)
+        upheld.post(f"/runs/{run_id}/outcome", success=True, source="inferred")
+    window = operator(upheld)
+
+    shown = words(window.get("/agents/fixer"))
+    assert "No judge is set up" in shown
+    assert "50% of the time: 1 of 2 runs" in shown
+
+    upheld.restart(UPHELD_JUDGE_URL=f"{upheld.github.url}/v1", UPHELD_JUDGE_MODEL="small")
+    assert "Model small Asked today 0 of 200" in words(window.get("/agents/fixer/settings"))
+
+
+@sqlite_only
+def test_the_github_panel_says_what_is_not_being_read(upheld, github, shop):
+    upheld.connect(github.repo("acme/new"))
+    upheld.patch(f"/repositories/{shop.id}", enabled=False)
+    shown = words(operator(upheld).get("/settings/outcomes"))
+    assert "acme/new Reading its last 90 days acme/shop Paused" in shown
+
+
+@sqlite_only
 def test_older_runs_keep_the_filters(upheld):
     upheld.post("/runs", [{"id": f"run-{n}", "agent": "ab"[n % 2]} for n in range(104)])
     window = operator(upheld)
     onward = unescape(re.search(r'rel="next" href="([^"]*)"', window.get("/runs?agent=a").text)[1])
     assert re.findall(r">(run-\d+)<", window.get(f"/runs{onward}").text) == ["run-2", "run-0"]
+
+
+@sqlite_only
+def test_the_main_page_lists_the_busiest_agents_and_offers_the_rest(upheld):
+    upheld.post("/runs", [{"id": f"run-{n}", "agent": f"agent-{min(n, 29):02}"} for n in range(31)])
+    window = operator(upheld)
+    first, whole = window.get("/settings/outcomes"), window.get("/settings/outcomes?all=true")
+    listed = re.findall(r">(agent-\d+)<", first.text)
+    assert (listed[0], len(listed), "Show all 30 agents" in first.text) == ("agent-29", 25, True)
+    assert len(re.findall(r">(agent-\d+)<", whole.text)) == 30
 
 
 @sqlite_only

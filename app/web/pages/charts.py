@@ -9,7 +9,7 @@ from app.core.text import counted
 from app.reports.coverage import Group
 from app.web.pages.formats import day, percent, usd
 
-WEEKS, VERSIONS = 26, 6
+_WEEKS, _VERSIONS = 26, 6
 _TICKS, _LABELS = 4, 6
 
 
@@ -46,7 +46,8 @@ def charts_of(
     weeks: Sequence[Group], versions: Sequence[Group], kept: bool, target: float | None
 ) -> list[Chart]:
     """The headline rate and the cost of an outcome, by week and by version. None is left empty."""
-    axes = {"week": _weeks(weeks), "version": [_Slot(g.name, g) for g in versions if g.name][-VERSIONS:]}
+    latest = [_Slot(group.name, group) for group in versions if group.name][-_VERSIONS:]
+    axes = {"week": _weeks(weeks), "version": latest if len(latest) > 1 else []}
     measures = (
         (
             "Kept rate" if kept else "Success rate",
@@ -72,7 +73,7 @@ def _weeks(groups: Sequence[Group]) -> list[_Slot]:
     by_monday = {date.fromisoformat(group.name): group for group in groups if group.name}
     if not by_monday:
         return []
-    mondays = (max(by_monday) - timedelta(weeks=back) for back in reversed(range(WEEKS)))
+    mondays = (max(by_monday) - timedelta(weeks=back) for back in reversed(range(_WEEKS)))
     return [_Slot(day(monday), by_monday.get(monday)) for monday in mondays if monday >= min(by_monday)]
 
 

@@ -3,22 +3,26 @@
 from starlette.responses import Response
 
 from app.core.actors import Role
-from app.core.inputs import Id
+from app.core.inputs import Flag, Id, Input
 from app.facts.known_agents import measure_known_agent
 from app.facts.rules import list_rules
 from app.reports.coverage import CoverageQuery, coverage
 from app.reports.hosted import PERIOD, found_agents
 from app.reports.next_step import Guide
 from app.reports.repositories import list_repositories
-from app.reports.reverts import count_reverts
 from app.web.pages.formats import segment
 from app.web.pages.page import Pages, Visit
 
 pages = Pages()
+_MOST_AGENTS = 25
+
+
+class Shown(Input):
+    all: Flag = False
 
 
 @pages.get("/settings/outcomes")
-def show_outcomes(visit: Visit) -> Response:
+def show_outcomes(visit: Visit, query: Shown) -> Response:
     with visit.db.read() as tx:
         guide = Guide(tx, visit.db.settings, "")
         return visit.render(
@@ -27,7 +31,7 @@ def show_outcomes(visit: Visit) -> Response:
             found=found_agents(tx, visit.actor),
             has_app=guide.has_app,
             repositories=list_repositories(tx, visit.actor),
-            reverts=count_reverts(tx, visit.actor),
+            most_agents=None if query.all else _MOST_AGENTS,
             rules=list_rules(tx, visit.actor),
         )
 
