@@ -12,6 +12,7 @@ from app.labels.changes import take_numbers
 from app.labels.exporting import notice_new_traces
 from app.labels.relabel import Place, unlabel
 from app.labels.runs import StoredRun
+from app.workspaces.agents import agents_in_use
 
 UNNUMBERED = 0
 
@@ -33,7 +34,23 @@ def index_keys(tx: Tx, workspace_id: int, added: Sequence[tuple[StoredRun, Recor
         for run, record_key in added
     ]
     tx.insert(run_keys, rows)
-    used = sorted({(record_key.type, run.agent_id) for run, record_key in added})
+    _note_key_types(tx, workspace_id, added)
+
+
+def hand_over(tx: Tx, workspace_id: int, moved: Sequence[StoredRun]) -> None:
+    """For runs that have changed their agent. Their text stays only if the new one keeps text."""
+    if not moved:
+        return
+    agents = agents_in_use(tx, {run.agent_id for run in moved})
+    textless = [run.number for run in moved if not agents[run.agent_id].keeps_text]
+    tx.run(run_texts.delete().where(among(run_texts.c.run_number, textless)))
+    _note_key_types(
+        tx, workspace_id, [(run, record_key) for run in moved for record_key in run.carried_keys()]
+    )
+
+
+def _note_key_types(tx: Tx, workspace_id: int, carried: Sequence[tuple[StoredRun, RecordKey]]) -> None:
+    used = sorted({(record_key.type, run.agent_id) for run, record_key in carried})
     types = [
         {"workspace_id": workspace_id, "key_type": type_, "agent_id": agent_id} for type_, agent_id in used
     ]

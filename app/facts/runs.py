@@ -109,6 +109,7 @@ class _Intake:
         self.agent_ids = ensure_agents(tx, actor.workspace_id, sorted(names))
         self.runs = runs_by_id(tx, actor.workspace_id, {run.id for run in sent})
         self.added_keys: list[tuple[StoredRun, RecordKey]] = []
+        self.moved: list[StoredRun] = []
         self.texts: dict[str, dict[str, str | None]] = {}
         self.warnings: dict[str, None] = {}
 
@@ -155,6 +156,7 @@ class _Intake:
             if self.actor.agent:
                 raise Forbidden(f"id: the run {sent.id!r} is not this API key's agent's. Choose another id.")
             run.agent_id = self.agent_ids[name]
+            self.moved.append(run)
         return run
 
     def _take_cost(self, run: StoredRun, sent: SentRun) -> None:
@@ -220,6 +222,7 @@ class _Intake:
         tx, workspace_id, batch = self.tx, self.actor.workspace_id, list(self.runs.values())
         new = run_store.save(tx, workspace_id, batch)
         run_store.index_keys(tx, workspace_id, self.added_keys)
+        run_store.hand_over(tx, workspace_id, self.moved)
         if self.texts:
             agents = agents_in_use(tx, {run.agent_id for run in batch})
             kept = [run for run in batch if run.id in self.texts and agents[run.agent_id].keeps_text]

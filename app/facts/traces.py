@@ -8,8 +8,6 @@ from app.core.errors import Forbidden
 from app.core.facts import RunStatus
 from app.core.keys import MAX_KEYS
 from app.core.spans import Span, SpanTree, Summary
-from app.db.sql import among
-from app.db.tables.runs import run_texts
 from app.db.transactions import Tx
 from app.facts import run_store, trace_store
 from app.facts.otlp import Reading
@@ -152,10 +150,7 @@ def _name_agents(tx: Tx, actor: Actor, updates: list[Update]) -> None:
     moved = [run for run, name in named if run.agent_id not in (0, ids[name])]
     for run, name in named:
         run.agent_id = ids[name]
-    if moved:
-        agents = agents_in_use(tx, {run.agent_id for run in moved})
-        textless = [run.number for run in moved if not agents[run.agent_id].keeps_text]
-        tx.run(run_texts.delete().where(among(run_texts.c.run_number, textless)))
+    run_store.hand_over(tx, actor.workspace_id, moved)
 
 
 def _texts(reading: Reading) -> Texts:

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-import sqlalchemy as sa
 from msgspec import structs
 from pydantic import model_validator
 
@@ -14,12 +13,13 @@ from app.core.facts import AgentSettings
 from app.core.inputs import Input, Name, Time, Word
 from app.core.numbers import Counts, Numbers, numbers_of
 from app.core.rates import TargetVerdict, judge_target
-from app.db.tables.workspaces import agents
+from app.db.tables.workspaces import Agent
 from app.db.transactions import Tx
 from app.reports.counts import Scope, counts_by
 from app.reports.next_step import Guide, NextStep, unanswered_runs
 from app.reports.other_pulls import OtherPulls, other_pulls
 from app.reports.repositories import list_repositories
+from app.workspaces.agents import find_agent, list_agents
 
 _MAX_COMPARED = 100
 _NO_SUCH_AGENT = -1
@@ -68,10 +68,10 @@ class Coverage(Numbers, kw_only=True):
 
 def coverage(tx: Tx, actor: Actor, query: CoverageQuery, guide: Guide) -> Coverage:
     actor.require(Role.MEMBER, "read coverage")
-    mine = sa.select(agents).where(agents.c.workspace_id == actor.workspace_id)
-    listed = tx.rows(
-        (mine.where(agents.c.name == query.agent) if query.agent else mine).order_by(agents.c.name)
-    )
+    if query.agent:
+        listed = [found] if (found := find_agent(tx, actor.workspace_id, query.agent)) else []
+    else:
+        listed = list_agents(tx, actor)
     agent_id = (listed[0].id if listed else _NO_SUCH_AGENT) if query.agent else None
     scope = Scope(actor.workspace_id, agent_id, query.since, query.until)
     by_agent = counts_by(tx, scope, "agent")
@@ -81,14 +81,14 @@ def coverage(tx: Tx, actor: Actor, query: CoverageQuery, guide: Guide) -> Covera
     return Coverage(
         **structs.asdict(numbers_of(total)),
         next_step=guide.next_step(
-            total, neediest and neediest.name, bool(neediest and neediest.sample_checks)
+            total, neediest.name if neediest else None, bool(neediest and neediest.sample_checks)
         ),
         agents=[_of_agent(agent, by_agent[agent.id], guide) for agent in listed],
         groups=_groups(tx, actor, scope, query.by, window) if query.by else None,
     )
 
 
-def _of_agent(agent: Any, counts: Counts, guide: Guide) -> AgentCoverage:
+def _of_agent(agent: Agent, counts: Counts, guide: Guide) -> AgentCoverage:
     numbers, target = numbers_of(counts), agent.target_rate
     return AgentCoverage(
         **structs.asdict(numbers),

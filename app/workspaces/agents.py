@@ -11,6 +11,7 @@ from app.core.actors import Actor, Role
 from app.core.errors import NotFound
 from app.core.facts import AgentSettings, Rule, WindowChange
 from app.db.sql import among, given
+from app.db.tables.labels import labels
 from app.db.tables.workspaces import Agent, agents, rule_versions
 from app.db.transactions import Tx
 
@@ -25,6 +26,10 @@ _CURRENT_RULES = (
     .where(among(rule_versions.c.agent_id, given("ids")), rule_versions.c.current)
     .order_by(rule_versions.c.template, rule_versions.c.key_type)
 )
+# With EXISTS, PostgreSQL may read every label to hash their agents.
+_A_RUN = sa.select(labels.c.agent_id).where(labels.c.agent_id == agents.c.id).order_by(labels.c.standing)
+_HAS_RUNS = _A_RUN.limit(1).scalar_subquery().is_not(None)
+_HAS_RULES = sa.exists().where(rule_versions.c.agent_id == agents.c.id, rule_versions.c.current)
 
 
 class AgentInUse(msgspec.Struct, frozen=True):
@@ -65,10 +70,15 @@ def agents_in_use(tx: Tx, agent_ids: Collection[int]) -> dict[int, AgentInUse]:
 
 
 def list_agents(tx: Tx, actor: Actor) -> list[Agent]:
+    """Those with a run, a rule or a setting. A name that a run bore only for a while is left out."""
     actor.require(Role.MEMBER, "read agents")
-    return list(
-        tx.exec(select(Agent).where(Agent.workspace_id == actor.workspace_id).order_by(col(Agent.name)))
-    )
+    mine = select(Agent, _HAS_RUNS | _HAS_RULES).where(Agent.workspace_id == actor.workspace_id)
+    return [
+        agent
+        for agent, in_use in tx.exec(mine.order_by(col(Agent.name)))
+        if in_use
+        or agent.model_dump(exclude_defaults=True, exclude={"id", "workspace_id", "name", "created_at"})
+    ]
 
 
 def find_agent(tx: Tx, workspace_id: int, name: str) -> Agent | None:

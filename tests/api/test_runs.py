@@ -183,3 +183,14 @@ def test_the_change_feed_resumes_and_ignores_repeats(upheld):
         [("r", False)],
     ]
     assert upheld.get("/changes", cursor=second["next_cursor"]) == second | {"items": []}
+
+
+@sqlite_only
+def test_a_run_that_moves_to_an_agent_that_keeps_no_text_loses_its_text(upheld):
+    upheld.put("/agents/checked", sample_checks=True)
+    upheld.send_run("r", agent="checked", input="a secret")
+    assert upheld.run("r")["input"] == "a secret"
+
+    upheld.send_run("r", agent="plain")
+
+    assert upheld.run("r")["input"] is None

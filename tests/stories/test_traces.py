@@ -240,3 +240,15 @@ def test_answers_and_errors_are_otlps_own(upheld, monkeypatch):
 
     monkeypatch.setattr(upheld.db, "connect", down)
     assert call(body, PROTOBUF)[0] == 503
+
+
+def test_an_agent_that_a_later_span_renamed_is_not_listed(upheld):
+    upheld.put("/agents/planned", github_authors=["devin"])
+    upheld.post("/rules", agent="ruled", template="coding")
+    send(upheld, span(2, 1, {"upheld.record_key.ticket": "7"}), resource={"service.name": "backend"})
+
+    send(upheld, span(1, None, {"gen_ai.agent.name": "fixer"}), resource={"service.name": "backend"})
+
+    assert [agent["name"] for agent in upheld.items("/agents")] == ["fixer", "planned", "ruled"]
+    assert [agent["agent"] for agent in upheld.coverage()["agents"]] == ["fixer", "planned", "ruled"]
+    assert upheld.get("/agents/fixer/setup")["key_types"] == ["ticket"]
