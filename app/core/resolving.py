@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from app.core.facts import RunFacts
 from app.core.keys import GITHUB_TYPES, RecordKey, split_github_key
@@ -55,6 +55,8 @@ class Resolved(Struct):
     """What to ask GitHub about: a repository, and `#number` or `:branch`."""
     repository_id: int | None = None
     """The first picked repository that a key names."""
+    unopened: set[RecordKey] = field(default_factory=set)
+    """The unknown that are branches, from which no pull request has been opened."""
 
 
 def resolve(run: RunFacts, github: GitHubFacts, window: timedelta) -> Resolved:
@@ -71,6 +73,12 @@ def resolve(run: RunFacts, github: GitHubFacts, window: timedelta) -> Resolved:
         resolved.repository_id = resolved.repository_id or repository_id
         if (pull := _find_pull(ledger, part, run.began_at, resolved.wanted)) is None:
             (resolved.unread if ledger.unreadable else resolved.unknown).append(record_key)
+            if (
+                isinstance(part, str)
+                and not ledger.unreadable
+                and _knows_branch(ledger, part, run.began_at, [])
+            ):
+                resolved.unopened.add(record_key)
             continue
         if (place := (repository_id, pull.number)) not in fates:
             fates[place] = fate_of(record_key, ledger, pull, window, resolved.wanted)

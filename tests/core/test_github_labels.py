@@ -154,6 +154,15 @@ def test_a_branch_key_means_the_first_pull_request_not_closed_before_the_run(beg
     assert [summary.number for summary in found] == ([number] if number else [])
 
 
+@pytest.mark.parametrize(("began", "expected", "matures"), [(0, MATURE, 8), (-100, PROVISIONAL, None)])
+def test_a_branch_that_is_known_to_have_no_pull_request_is_not_waited_for(began, expected, matures):
+    keys = {"github_pr": ["acme/shop#12"], "github_branch": ["acme/shop:main"]}
+
+    label = verdict(shop(pull(merged=1), watched=day(10)), keys=keys, began=began).label
+
+    assert (gist(label), label.matures_at) == (expected, day(matures))
+
+
 def test_a_branch_key_waits_until_the_older_pull_requests_are_known():
     later = pull(6, head="fix", merged=6)
 

@@ -55,7 +55,7 @@ def label_of(fate: Fate) -> Label | None:
 def _with_the_last(label: Label, resolved: Resolved) -> Label:
     """A run with several pull requests matures with the last of them."""
     live = [fate for fate in resolved.fates if fate.state is not PullState.CLOSED]
-    unseen = [record_key.value for record_key in resolved.unread + resolved.unknown]
+    unseen = [key.value for key in resolved.unread + resolved.unknown if key not in resolved.unopened]
     waiting = [fate.name for fate in live if not fate.mature] + unseen
     ends = [fate.matures_at for fate in live if fate.matures_at]
     matures_at = max(ends) if len(ends) == len(live) and not unseen else None
