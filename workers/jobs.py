@@ -39,6 +39,7 @@ LANES = (
         2,
         {
             Kind.RELABEL_AGENT: "relabel:relabel_agent",
+            Kind.RELABEL_KEY: "relabel:relabel_key",
             Kind.RELABEL_REPOSITORY: "relabel:relabel_repository",
             Kind.ADOPT: "relabel:adopt_pulls",
             Kind.PRUNE: "prune:prune",

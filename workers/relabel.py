@@ -4,9 +4,10 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import msgspec
 import sqlalchemy as sa
 
-from app.core.keys import GITHUB_BRANCH, GITHUB_PR
+from app.core.keys import GITHUB_BRANCH, GITHUB_PR, RecordKey
 from app.db.tables.github import Pick, picks, pulls
 from app.db.tables.runs import run_keys, runs
 from app.db.tables.workspaces import Agent
@@ -27,6 +28,17 @@ def relabel_agent(job: Job) -> None:
         in_workspace(runs.c.number, agent.workspace_id), runs.c.agent_id == agent.id
     )
     _relabel(job, agent.workspace_id, mine)
+
+
+def relabel_key(job: Job) -> None:
+    workspace_id = job.claim.workspace_id or 0
+    record_key = msgspec.json.decode(job.claim.payload or "", type=RecordKey)
+    carrying = sa.select(run_keys.c.run_number).where(
+        run_keys.c.key_value == record_key.indexed,
+        run_keys.c.key_type == record_key.type,
+        in_workspace(run_keys.c.run_number, workspace_id),
+    )
+    _relabel(job, workspace_id, carrying)
 
 
 def relabel_repository(job: Job) -> None:

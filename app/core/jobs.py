@@ -12,6 +12,8 @@ class Kind(StrEnum):
     FIND_INSTALLATIONS = "find_installations"
     SYNC = "sync"
     RELABEL_AGENT = "relabel_agent"
+    RELABEL_KEY = "relabel_key"
+    """The payload is the record key."""
     RELABEL_REPOSITORY = "relabel_repository"
     """The subject is a pick's id."""
     ADOPT = "adopt"

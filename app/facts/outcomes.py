@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from operator import attrgetter
 from typing import Annotated, Any, Literal, Self
 
 import sqlalchemy as sa
@@ -10,13 +11,14 @@ from pydantic import ConfigDict, WithJsonSchema, model_validator
 
 from app.core.actors import Actor, Role
 from app.core.errors import Forbidden, Invalid
+from app.core.facts import Statement
 from app.core.inputs import BusinessTime, Flag, Input, Name, Reason, Time, Word
 from app.core.keys import RecordKey, read_key
 from app.core.labels import Source, default_outcome, weakest_first
 from app.db.tables.runs import key_types, outcomes
 from app.db.transactions import Tx
 from app.facts.runs import KEY_VALUE_SCHEMA, MAX_WARNINGS
-from app.facts.settling import settle, settle_numbered
+from app.facts.settling import settle, settle_keys
 from app.labels.affected import runs_with_keys
 from app.labels.runs import outcomes_for_keys, outcomes_for_runs, run_statements, runs_by_id
 from app.workspaces.agents import agents_in_use
@@ -29,6 +31,8 @@ _VERBS = {
     Source.INFERRED: "Inferred",
     Source.EVAL: "Checked",
 }
+_label = attrgetter("success", "outcome", "matures_at")
+_event = attrgetter("event_source", "occurred_at", "success", "outcome", "state", "matures_at")
 
 
 class _Sent(Input):
@@ -109,9 +113,8 @@ def store_run_outcome(tx: Tx, actor: Actor, run_id: str, sent: RunOutcome) -> Ma
     rows = outcomes_for_runs(tx, workspace_id, [run_id])[run_id]
     rows = [row for row in rows if row.source == source and row.only_agent in (None, agent)]
     own = run if source is Source.DEVELOPER else None
-    said = [s for s in run_statements(own, agent, rows) if s.by_person == new.by_person and not s.retraction]
-    same_sender = [row for row in rows if row.by_person == new.by_person]
-    if not _is_repeat(new, sent, same_sender, _says_the_same(new, said)):
+    said = [s for s in run_statements(own, agent, rows) if s.by_person == new.by_person]
+    if _Heard([row for row in rows if row.by_person == new.by_person], said).takes(new, sent):
         tx.insert(outcomes, [structs.asdict(new)])
         settle(tx, workspace_id, [run] if run else [])
     waiting = (
@@ -127,20 +130,18 @@ def store_key_outcomes(tx: Tx, actor: Actor, sent: Sequence[KeyOutcome]) -> Matc
     workspace_id = actor.workspace_id
     tx.lock_workspace(workspace_id)
     earlier, now = outcomes_for_keys(tx, workspace_id, record_keys), tx.now
+    heard = {record_key: _Heard(earlier[record_key]) for record_key in set(record_keys)}
     fresh = []
     for place, (event, record_key) in enumerate(zip(sent, record_keys, strict=True)):
         # The undated events of one call were received in its order.
         new = _for_key(actor, event, record_key, now + timedelta(microseconds=place))
-        rows = earlier[record_key]
-        same_sender = [row for row in rows if row.event_source == new.event_source]
-        said = [row for row in rows if row.success is not None and not row.retraction]
-        as_before = (new.success is None or _says_the_same(new, said)) and _keeps_state(new, same_sender)
-        if not _is_repeat(new, event, same_sender, as_before):
-            rows.append(new)
+        if heard[record_key].takes(new, event):
             fresh.append(structs.asdict(new))
     tx.insert(outcomes, fresh)
+
     matched = runs_with_keys(tx, workspace_id, record_keys)
-    settle_numbered(tx, workspace_id, matched if fresh else ())
+    if fresh:
+        settle_keys(tx, workspace_id, record_keys, matched)
     warnings = _unknown_types(tx, workspace_id, record_keys) + _left_out(sent)
     return Matched(len(matched), warnings[:MAX_WARNINGS])
 
@@ -178,25 +179,42 @@ def _for_key(actor: Actor, event: KeyOutcome, record_key: RecordKey, now: dateti
     return new
 
 
-def _is_repeat(new: NewOutcome, sent: _Sent, earlier: Sequence[Any], as_last_said: bool) -> bool:
-    if sent.event_id:
-        return any(row.event_id == sent.event_id for row in earlier)
-    if sent.occurred_at is None:
-        return as_last_said
-    fields = ("occurred_at", "success", "outcome", "state", "matures_at")
-    return any(all(getattr(row, name) == getattr(new, name) for name in fields) for row in earlier)
+class _Heard:
+    """What one source has said of one run or record, held so that a repeat is known at once."""
 
+    def __init__(self, rows: Sequence[Any], also_said: Sequence[Statement] = ()) -> None:
+        self._event_ids: set[tuple[str | None, str | None]] = set()
+        self._events: set[object] = set()
+        self._states: dict[str | None, tuple[datetime, str]] = {}
+        for row in rows:
+            self._note(row)
+        said = (one for one in (*rows, *also_said) if one.success is not None and not one.retraction)
+        self._last: list[Any] = weakest_first(said)[-1:]
 
-def _says_the_same(new: NewOutcome, said: Sequence[Any]) -> bool:
-    last = weakest_first(said)[-1] if said else None
-    return last is not None and all(
-        getattr(last, name) == getattr(new, name) for name in ("success", "outcome", "matures_at")
-    )
+    def takes(self, new: NewOutcome, sent: _Sent) -> bool:
+        """False for a repeat."""
+        if self._is_repeat(new, sent):
+            return False
+        self._note(new)
+        if new.success is not None:
+            self._last = weakest_first([*self._last, new])[-1:]
+        return True
 
+    def _is_repeat(self, new: NewOutcome, sent: _Sent) -> bool:
+        if sent.event_id:
+            return (new.event_source, new.event_id) in self._event_ids
+        if sent.occurred_at:
+            return _event(new) in self._events
+        _, state = self._states.get(new.event_source, (None, None))
+        same_label = new.success is None or _label(new) in map(_label, self._last)
+        return same_label and new.state in (None, state)
 
-def _keeps_state(new: NewOutcome, earlier: Sequence[Any]) -> bool:
-    states = [(row.occurred_at, row.state) for row in earlier if row.state and not row.retraction]
-    return new.state is None or (bool(states) and max(states)[1] == new.state)
+    def _note(self, row: Any) -> None:
+        self._event_ids.add((row.event_source, row.event_id))
+        self._events.add(_event(row))
+        if row.state and not row.retraction:
+            taken = (row.occurred_at, row.state)
+            self._states[row.event_source] = max(taken, self._states.get(row.event_source, taken))
 
 
 def _unknown_types(tx: Tx, workspace_id: int, record_keys: Sequence[RecordKey]) -> list[str]:

@@ -13,7 +13,7 @@ from app.db.transactions import Tx
 from app.facts import run_store
 from app.facts.outcomes import NewOutcome
 from app.facts.runs import find_run
-from app.facts.settling import settle, settle_numbered
+from app.facts.settling import settle, settle_keys
 from app.labels.affected import runs_with_keys
 from app.labels.runs import OWN_EVENT_SOURCE, OWN_OUTCOME, StoredRun, outcomes_for_runs, run_statements
 
@@ -35,7 +35,8 @@ def retract_outcome(tx: Tx, actor: Actor, run_id: str, outcome_id: int, reason: 
     tx.run(
         outcomes.update().where(this, outcomes.c.retraction.is_(None)).values(retraction=as_json(retraction))
     )
-    settle_numbered(tx, workspace_id, {run.number} | runs_with_keys(tx, workspace_id, through))
+    settle(tx, workspace_id, [run])
+    settle_keys(tx, workspace_id, through, runs_with_keys(tx, workspace_id, through))
 
 
 def _retract_own(tx: Tx, run: StoredRun, retraction: Retraction) -> None:

@@ -28,7 +28,7 @@ class SentSide(Input):
 
 
 class SentRule(Input):
-    """A side that is left out takes the template's usual label. A null side writes nothing."""
+    """Leave out both sides for the template's usual labels. Otherwise one not given writes nothing."""
 
     agent: Id
     template: Annotated[Template, Word]
@@ -64,7 +64,7 @@ def set_rule(tx: Tx, actor: Actor, sent: SentRule) -> RuleView:
     last = tx.exec(same.order_by(col(RuleVersion.version).desc())).first()
     if last:
         last.current = False
-    passed, failed = DEFAULT_OUTCOMES[sent.template]
+    on_pass, on_fail = _sides(sent)
     rule = RuleVersion(
         rule_id=last and (last.rule_id or last.id),
         workspace_id=actor.workspace_id,
@@ -73,8 +73,8 @@ def set_rule(tx: Tx, actor: Actor, sent: SentRule) -> RuleView:
         key_type=key_type,
         version=last.version + 1 if last else 1,
         event_source=event_source,
-        on_pass=_side(sent, "on_pass", SentSide(success=True, outcome=passed)),
-        on_fail=_side(sent, "on_fail", SentSide(success=False, outcome=failed)),
+        on_pass=_stored(on_pass),
+        on_fail=_stored(on_fail),
         created_at=tx.now,
         created_by=actor.name,
     )
@@ -128,8 +128,14 @@ def _reads(sent: SentRule) -> tuple[str, str]:
     return key_type, _GITHUB
 
 
-def _side(sent: SentRule, name: str, usual: SentSide) -> dict[str, object] | None:
-    side: SentSide | None = getattr(sent, name) if name in sent.model_fields_set else usual
+def _sides(sent: SentRule) -> tuple[SentSide | None, SentSide | None]:
+    if sent.model_fields_set & {"on_pass", "on_fail"}:
+        return sent.on_pass, sent.on_fail
+    passed, failed = DEFAULT_OUTCOMES[sent.template]
+    return SentSide(success=True, outcome=passed), SentSide(success=False, outcome=failed)
+
+
+def _stored(side: SentSide | None) -> dict[str, object] | None:
     return (
         {"success": side.success, "outcome": side.outcome or default_outcome(side.success)} if side else None
     )

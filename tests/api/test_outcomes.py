@@ -117,6 +117,43 @@ def test_a_new_version_of_a_rule_relabels_many_runs_in_a_worker(upheld):
     assert "version 2" in upheld.label(1000).reason
 
 
+def test_an_outcome_for_very_many_runs_is_applied_in_a_worker(upheld, monkeypatch):
+    monkeypatch.setattr("app.facts.settling.MOST_AT_ONCE", 2)
+    elsewhere = upheld.workspace("other")
+    for workspace in (upheld, elsewhere):
+        workspace.post("/runs", [{"id": n, "agent": "fixer", "record_keys": {"ticket": 7}} for n in range(3)])
+
+    assert (by_key(upheld, success=True)["matched_runs"], upheld.coverage()["reported"]) == (3, 0)
+    by_key(elsewhere, success=False)
+    upheld.work_until_idle()
+
+    assert list(upheld.standings().values()) == ["success, mature"] * 3
+    assert list(elsewhere.standings().values()) == ["failure, mature"] * 3
+
+
+@sqlite_only
+def test_events_in_one_call_are_repeats_as_they_would_be_one_by_one(upheld):
+    upheld.post("/rules", **SUPPORT)
+    upheld.send_run("r", record_keys={"ticket": 7})
+    dated = {"success": False, "occurred_at": "2026-03-01T00:00:00Z"}
+    states = [{"state": state} for state in ("resolved", "resolved", "reopened", "resolved")]
+    events = [dated, dated, {"success": False}, *states, {"success": True}, {"success": True}]
+
+    upheld.post("/outcomes/by-key", [{"key_type": "ticket", "key_value": 7} | event for event in events])
+
+    assert upheld.history("r") == ["failure", "resolved", "reopened", "resolved", "success"]
+
+
+@sqlite_only
+def test_a_rule_that_gives_one_side_writes_nothing_on_the_other(upheld):
+    upheld.send_run("r", record_keys={"ticket": 7})
+    by_key(upheld, state="resolved")
+
+    rule = upheld.post("/rules", **SUPPORT, on_fail={"success": False})
+
+    assert (rule["on_pass"], upheld.standing("r")) == (None, "unlabeled")
+
+
 @sqlite_only
 def test_a_removed_rule_labels_nothing(upheld):
     upheld.send_run("r", record_keys={"ticket": 7})

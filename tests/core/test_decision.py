@@ -82,6 +82,20 @@ def test_the_coding_rule_fails_work_that_was_turned_down_and_shows_its_version()
     assert "version 3 passes when the pull request merged" in label.reason
 
 
+@pytest.mark.parametrize(
+    ("rule_reads", "run_has", "source"),
+    [
+        ("github_pr", {"github_branch": ["acme/shop:work-12"]}, "rule"),
+        ("github_branch", {"github_branch": ["acme/shop:work-12"]}, "rule"),
+        ("github_branch", {"github_pr": ["acme/shop#12"]}, "implicit"),
+    ],
+)
+def test_a_coding_rule_reads_its_own_type_of_key(rule_reads, run_has, source):
+    rule = Rule(Template.CODING, rule_reads, "github", KEPT, LOST)
+
+    assert verdict(shop(pull(closed=2)), keys=run_has, rules=[rule]).label.source == source
+
+
 def test_a_record_label_blocks_a_rule():
     decided = verdict(shop(pull(closed=2)), rules=[CODING], statements=[said("record", True)])
 

@@ -7,9 +7,9 @@ from itertools import groupby
 from msgspec import Struct
 
 from app.core.facts import Rule, StateChange, Template
-from app.core.keys import RecordKey
+from app.core.keys import GITHUB_BRANCH, RecordKey
 from app.core.labels import Event, Label, Maturity, Offer, Source, maturity_at, weakest_first
-from app.core.resolving import Fate, PullState
+from app.core.resolving import Fate, PullState, Resolved
 from app.core.sources.github import label_of
 
 SUPPORT_WINDOW = timedelta(days=7)
@@ -30,15 +30,13 @@ class Result(Struct, frozen=True):
     matures_at: datetime | None = None
 
 
-def fold(
-    rules: Sequence[Rule], fates: Sequence[Fate], changes: Sequence[StateChange], now: datetime
-) -> Offer:
+def fold(rules: Sequence[Rule], resolved: Resolved, changes: Sequence[StateChange], now: datetime) -> Offer:
     events: list[Event] = []
     standing: dict[Label, RecordKey] = {}
     due: list[datetime] = []
     for rule in rules:
         if rule.template is Template.CODING:
-            series = [[result] for result in _coding(fates)]
+            series = [[result] for result in _coding(_read_by(rule, resolved))]
         else:
             series = list(_support(rule, changes, now))
             due += [last.matures_at for *_, last in series if last.matures_at and last.matures_at >= now]
@@ -51,6 +49,13 @@ def fold(
         return Offer(None, events)
     winner = weakest_first(standing)[-1]
     return Offer(winner, events, standing[winner], min(due, default=None))
+
+
+def _read_by(rule: Rule, resolved: Resolved) -> Sequence[Fate]:
+    """A branch stands for its pull request, so a rule on pull requests reads both types of key."""
+    if rule.key_type != GITHUB_BRANCH:
+        return resolved.fates
+    return [fate for record_key, fate in resolved.by_key.items() if record_key.type == GITHUB_BRANCH]
 
 
 def _coding(fates: Sequence[Fate]) -> list[Result]:
