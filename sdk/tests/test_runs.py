@@ -97,6 +97,17 @@ def test_bad_values_are_left_out_with_a_warning_and_the_run_is_kept(service, cap
     assert len(caplog.records) == 8
 
 
+def test_nothing_is_sent_for_which_the_server_would_refuse_the_whole_run(service, monkeypatch):
+    with upheld.run("fixer", record_keys={"a": ["x" * 1025, None, "1"], "t" * 257: "1"}) as run:
+        run.add_cost(600_000)
+        run.add_cost(600_000)
+        monkeypatch.setattr("upheld.runs._now", lambda: "2020-01-01T00:00:00.000000+00:00")
+
+    fields = sent(service, run)
+    assert (fields["record_keys"], fields["cost_usd"]) == ({"a": ["1"]}, 600_000)
+    assert fields["ended_at"] == fields["started_at"]
+
+
 def test_a_run_joins_the_current_trace(service):
     with TracerProvider().get_tracer("agent").start_as_current_span("work") as span, upheld.run("a") as run:
         pass

@@ -15,7 +15,9 @@ from upheld.sender import Sender, log
 
 # The server's limits. It refuses a whole run for passing one, so the excess is left out here.
 MAX_NAME = 256
+MAX_KEY_VALUE = 1024
 MAX_RECORD_KEYS = 1000
+MAX_COST_USD = 1_000_000
 MAX_TEXT_BYTES = 1_000_000
 
 
@@ -48,13 +50,9 @@ class Run:
 
     def link(self, key_type: str, value: object) -> None:
         """Ties the run to a business record, or to each of a list of them."""
-        with self._guard(f"the record key {key_type}"):
-            for one in value if isinstance(value, list | tuple | set | frozenset) else [value]:
-                if one is None:
-                    raise ValueError("its value is None")
-                if len(self._record_keys) >= MAX_RECORD_KEYS:
-                    raise ValueError(f"a run takes at most {MAX_RECORD_KEYS:,} record keys")
-                self._record_keys[str(key_type), str(one)] = None
+        for one in value if isinstance(value, list | tuple | set | frozenset) else [value]:
+            with self._guard(f"a record key {key_type}"):
+                self._add_key(str(key_type), one)
         if "started_at" in self._fields:
             self._send()
 
@@ -72,8 +70,8 @@ class Run:
         """Adds to what the run cost, in US dollars."""
         with self._guard(f"the cost {usd!r}"):
             amount = Decimal(str(usd))
-            if not amount.is_finite() or amount < 0:
-                raise ValueError("it must be a number, zero or more")
+            if not amount.is_finite() or not 0 <= amount <= MAX_COST_USD - self._cost:
+                raise ValueError(f"it must be a number, zero or more, and ${MAX_COST_USD:,} at most in all")
             self._cost += amount
             self._fields["cost_usd"] = float(self._cost)
         if "ended_at" in self._fields:
@@ -88,7 +86,9 @@ class Run:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         crashed = error is not None and not (isinstance(error, SystemExit) and not error.code)
-        self._fields.update(status="failed" if crashed else "completed", ended_at=_now())
+        # The clock may have been set back, and a run that ends before it starts is refused.
+        ended_at = max(_now(), str(self._fields.get("started_at", "")))
+        self._fields.update(status="failed" if crashed else "completed", ended_at=ended_at)
         for field, value in (("input", self.input), ("output", self.output)):
             with self._guard(f"the {field}"):
                 if value is not None:
@@ -103,6 +103,16 @@ class Run:
 
     async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self.__exit__(kind, error, traceback)
+
+    def _add_key(self, key_type: str, value: object) -> None:
+        if value is None:
+            raise ValueError("its value is None")
+        record_key = (key_type, str(value))
+        if len(key_type) > MAX_NAME or len(record_key[1]) > MAX_KEY_VALUE:
+            raise ValueError(f"a type takes at most {MAX_NAME} characters, and a value {MAX_KEY_VALUE:,}")
+        if len(self._record_keys) >= MAX_RECORD_KEYS and record_key not in self._record_keys:
+            raise ValueError(f"a run takes at most {MAX_RECORD_KEYS:,} record keys")
+        self._record_keys[record_key] = None
 
     def _join_trace(self) -> None:
         """Naming the run on the span keeps a trace that is also sent to Upheld from becoming a second run."""
@@ -138,4 +148,4 @@ class Run:
 
 
 def _now() -> str:
-    return datetime.now(timezone.utc).isoformat()
+    return datetime.now(timezone.utc).isoformat(timespec="microseconds")
