@@ -41,7 +41,7 @@ class Actor:
     def require_agent(self, agent: str) -> None:
         if self.agent is not None and agent != self.agent:
             raise Forbidden(
-                f"agent: this API key is bound to the agent {self.agent!r}. Send only that agent's runs with it."
+                f"agent: this API key is bound to the agent {self.agent!r}. Send only its runs with it."
             )
 
     def require_unbound(self, to: str) -> None:

@@ -77,7 +77,8 @@ def overlap(target: Mapping[str, Edit], landing: Mapping[str, Edit]) -> Overlap:
 
 def _differing_parts(old: bytes, new: bytes) -> tuple[list[bytes], list[bytes]]:
     """Leaves out runs of whole lines that both versions have. Any such runs give the same counts."""
-    removed, added = [], []
+    removed: list[bytes] = []
+    added: list[bytes] = []
     at_old = at_new = 0
     step = _ANCHOR
     while True:

@@ -7,7 +7,7 @@ MAX_COST_USD = 1_000_000
 
 
 def to_billionths(usd: Decimal) -> int:
-    return round(min(usd, MAX_COST_USD) * BILLION)
+    return round(min(usd, Decimal(MAX_COST_USD)) * BILLION)
 
 
 def to_usd(billionths: int) -> Decimal:

@@ -80,7 +80,7 @@ def open_alone(engine: sa.Engine) -> Any:
         connection = engine.dialect.connect(*positional, **{**named, **_POSTGRESQL, "autocommit": True})
         _set_up_postgresql(connection, None)
         return connection
-    driver = sqlite3.connect(*positional, **{**named, **_SQLITE})
+    driver = sqlite3.connect(positional[0], **{**named, **_SQLITE})
     _set_up_sqlite(driver, None)
     driver.execute("PRAGMA busy_timeout = 0")
     return driver

@@ -197,7 +197,8 @@ class _Heard:
             return False
         self._note(new)
         if new.success is not None:
-            self._last = weakest_first([*self._last, new])[-1:]
+            self._last.append(new)
+            self._last = weakest_first(self._last)[-1:]
         return True
 
     def _is_repeat(self, new: NewOutcome, sent: _Sent) -> bool:

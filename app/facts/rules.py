@@ -66,7 +66,7 @@ def set_rule(tx: Tx, actor: Actor, sent: SentRule) -> RuleView:
         last.current = False
     on_pass, on_fail = _sides(sent)
     rule = RuleVersion(
-        rule_id=last and (last.rule_id or last.id),
+        rule_id=(last.rule_id or last.id) if last else None,
         workspace_id=actor.workspace_id,
         agent_id=agent.id,
         template=sent.template,

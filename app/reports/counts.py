@@ -90,7 +90,9 @@ def _of_days(tx: Tx, scope: Scope, dimension: str, first: int, end: int) -> Iter
             yield from tx.rows(_sums(cells, scope, dimension, cells.c.count).where(*days))
 
 
-def _sums(table: sa.Table, scope: Scope, dimension: str, count: sa.ColumnElement[int]) -> sa.Select[Any]:
+def _sums(
+    table: sa.Table, scope: Scope, dimension: str, count: sa.ColumnElement[int]
+) -> sa.Select[Any, Any, Any, Any]:
     group = _group(table, dimension).label("name")
     summed = sa.select(group, table.c.traits, sa.func.sum(count), sa.func.sum(table.c.cost))
     return summed.where(*_within(table, scope)).group_by(group, table.c.traits)

@@ -112,7 +112,7 @@ def _groups(tx: Tx, actor: Actor, scope: Scope, by: str, window: timedelta) -> l
     for group, counts in counted.items():
         name = names.get(group, group) or None
         beside = others.get(int(group)) if group in names else None
-        fields = structs.asdict(numbers_of(counts)) | {by: name}
+        fields: dict[str, Any] = structs.asdict(numbers_of(counts)) | {by: name}
         groups.append(Group(**fields, name=name, better_than=[], other_pull_requests=beside))
     groups.sort(key=lambda group: (group.name is None, _natural(group.name or "")))
     if by == "version":

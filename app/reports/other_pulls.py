@@ -105,4 +105,6 @@ def _reverted(
 
 
 def _with_rate(counts: PullCounts) -> OtherPulls:
-    return OtherPulls(*structs.astuple(counts), counts.kept.value, counts.kept.interval)
+    return OtherPulls(
+        **structs.asdict(counts), kept_rate=counts.kept.value, kept_rate_interval=counts.kept.interval
+    )

@@ -123,7 +123,7 @@ def _places(tx: Tx, workspace_id: int, wanted: RunFilter, before: Any) -> Sequen
         owner, owner_id = labels.c.agent_id, agent.id
     if not (possible := tuple(standings(wanted.source, wanted.success, wanted.maturity, wanted.overruled))):
         return ()
-    values = {"owner": owner_id, "limit": wanted.limit + 1}
+    values: dict[str, Any] = {"owner": owner_id, "limit": wanted.limit + 1}
     values |= dict(zip(("time", "number"), before or (), strict=False))
     continued = bool(before)
 

@@ -34,7 +34,7 @@ def create_api_key(call: Call, body: api_keys.NewApiKey) -> CreatedApiKey:
     """Make an API key. Only this answer holds the key itself."""
     with call.db.write() as tx:
         api_key, secret = api_keys.create_api_key(tx, call.actor, body)
-        return CreatedApiKey(*msgspec.structs.astuple(_view(api_key)), secret)
+        return CreatedApiKey(**msgspec.structs.asdict(_view(api_key)), key=secret)
 
 
 @api.endpoint("GET", "/keys", Role.ADMIN)
