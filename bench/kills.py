@@ -4,6 +4,7 @@ import argparse
 import os
 import random
 import subprocess
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -17,6 +18,14 @@ from tests.harness.processes import Processes
 from tests.harness.servers import OwnPostgreSQL, OwnRedis, settings_for
 
 DISK_MB = 600
+PATIENCE_SECONDS = 600
+
+
+class Patient(Processes):
+    """On a busy machine a slow start must not end a long run."""
+
+    def wait_for(self, condition, seconds=0):
+        return super().wait_for(condition, max(seconds, PATIENCE_SECONDS))
 
 
 def storm(database, kills, seed):
@@ -30,7 +39,7 @@ def storm(database, kills, seed):
             settings = settings_for(postgresql, redis, folder)
         github = stack.enter_context(FakeGitHub())
         settings |= github.environment() | {"UPHELD_SYNC_SECONDS": 3}
-        service = Processes(settings, github, workers=2)
+        service = Patient(settings, github, workers=2)
         service.log = Path(stack.enter_context(tempfile.TemporaryDirectory()), "log")
         stack.enter_context(service)
         with Load(service, github) as load:
@@ -51,6 +60,7 @@ def storm(database, kills, seed):
                     )
                     mishaps.crash(server, service, chance.uniform(1, 5))
                     done[name] += 1
+                print(f"{database}: {kill} of {kills} kills", end="\r", file=sys.stderr)
             if is_small:
                 fill(disk, load)
                 done["disk filled"] += 1
@@ -59,7 +69,7 @@ def storm(database, kills, seed):
                     mishaps.crash(postgresql, service, 0)
                 enough = len(load.histories) + 50
                 service.wait_for(lambda: len(load.histories) > enough)
-        load.check()
+        load.check(PATIENCE_SECONDS)
     print(f"{database}: {', '.join(f'{count} x {name}' for name, count in done.items())}")
     print(f"  {len(load.histories):,} runs and {len(load.changes):,} changes; none lost, doubled or missed")
     print(f"  API answers: {dict(load.answers)}", flush=True)
@@ -93,7 +103,7 @@ def fill(disk, load):
                     ballast.write(bytes(1 << 20))
             return load.answers[503] > enough
 
-        load.service.wait_for(refused_enough, 600)
+        load.service.wait_for(refused_enough)
     (disk / "ballast").unlink()
 
 

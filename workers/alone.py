@@ -44,7 +44,10 @@ def run_alone(services: Services, claim: work.Claim) -> None:
 def _run_given_job() -> None:
     set_up_logging()
     exit_when_frozen()
-    settings, claim = pickle.load(sys.stdin.buffer)
+    try:
+        settings, claim = pickle.load(sys.stdin.buffer)
+    except EOFError:
+        return  # The worker died before it had said which job.
     services = Services(Database(settings))
 
     def until_hung() -> None:

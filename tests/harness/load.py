@@ -43,7 +43,7 @@ class Load:
         for busy in () if failure else self._busy:
             busy.result()
 
-    def check(self):
+    def check(self, seconds=120):
         """Once the work has caught up: nothing is lost, nothing is doubled, and the reader missed nothing."""
         service = self.service
 
@@ -57,7 +57,7 @@ class Load:
                 if found.get(id_) != self.histories.get(id_)
             }
 
-        deadline = time.monotonic() + 120
+        deadline = time.monotonic() + seconds
         while differences := wrong():
             assert time.monotonic() < deadline, differences
             time.sleep(0.5)
@@ -71,7 +71,9 @@ class Load:
         )
         coverage = service.coverage()
         assert coverage["runs"] == coverage["reported"] == coverage["cost_usd"] == len(self.histories)
-        assert "Traceback" not in service.log.read_text(), service.log.read_text()[-6000:]
+        # RQ logs the loss of Redis with a traceback.
+        logged = service.log.read_text().splitlines()
+        assert [line for line in logged if "Traceback" in line and "redis.exceptions" not in line] == []
 
     def _repeat(self, step):
         for number in count():

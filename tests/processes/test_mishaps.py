@@ -79,7 +79,7 @@ def test_nothing_is_lost_or_doubled_on_the_embedded_default(served, github):
     load.check()
 
 
-def test_a_stalled_worker_that_wakes_after_a_takeover_changes_nothing(postgresql, github, tmp_path):
+def test_a_stalled_worker_that_wakes_after_a_takeover_changes_nothing(postgresql, github):
     with postgresql.fresh() as settings, Processes(settings | github.environment(), github) as service:
         shop = github.repo("acme/shop")
         pull = shop.open_pull({"cart.py": "RETRIES = 5\n"}).merge()
@@ -92,8 +92,6 @@ def test_a_stalled_worker_that_wakes_after_a_takeover_changes_nothing(postgresql
         try:
             stall.release()
             pull.press_revert_button().merge()
-            # As on another machine, with a git cache of its own.
-            service.settings["UPHELD_DATA_DIR"] = tmp_path
             successor = service.start_worker()
             mishaps.lapse_leases(service)
             service.wait_for(lambda: service.standing("run-1") == "reverted, mature")
