@@ -35,6 +35,7 @@ AUTHORS = [
     Author("acme-upgrader[bot]", UPGRADES, 60, 0.7, 0.12, "upgrader", "0.9", 4.20, prefix="upgrade/"),
     Author("test-writer[bot]", TESTS, 40, 0.8, 0.03, prefix="test-writer/"),
     Author("octocat", FIXES + UPGRADES, 110, 0.88, 0.02),
+    Author("Copilot", FIXES, 14, 0.7, 0, prefix="copilot/"),
 ]
 
 
@@ -80,6 +81,11 @@ class Past:
         )
         upheld.post("/runs", sorted(self.runs, key=lambda run: run["started_at"]))
         upheld.post("/outcomes/by-key", [each for each in self.outcomes if each["occurred_at"] < self.now])
+        notes = [run["id"] for run in self.runs if run["agent"] == "release-notes"]
+        for index, run_id in enumerate(notes[:9]):
+            upheld.post(
+                f"/runs/{run_id}/outcome", source="eval" if index % 3 else "inferred", success=index != 4
+            )
 
     def _plan(self, when, act):
         if when < self.now:
