@@ -20,9 +20,9 @@ from app.proof.history import History
 from app.proof.landings import Landing
 from app.proof.replay import MOST_TARGETS, replay_group
 from app.proof.store import MISSING_FILE, CannotProve
-from app.proof.targets import Targets
+from app.proof.targets import RECENT, Targets
 from app.proof.trial import Trial
-from app.proof.unnamed import Unnamed, searched
+from app.proof.unnamed import Unnamed
 
 # A title such as "Add an undo button" needs this much of its change to be undoing before it is flagged.
 _MOSTLY_UNDOING = 0.4
@@ -44,16 +44,16 @@ class Examiner:
         self._store = history.store
         self._targets = targets
         self._landings = landings
+        stretch = history.landings[landings[-1].depth : landings[0].depth + 1 + RECENT]
+        searched = [each for each in stretch if not each.opened]
         with ThreadPoolExecutor(1) as pool:
             # Git compares the trees while the messages are read.
-            compared = pool.submit(
-                self._store.load_changes, [each.span for each in searched(history, landings)]
-            )
+            compared = pool.submit(self._store.load_changes, [each.span for each in searched])
             history.originals.load(pull for each in landings for pull in each.pulls)
             self._statements = {landing: targets.statements(landing) for landing in landings}
             targets.prepare(said for statements in self._statements.values() for said in statements)
             compared.result()
-        self._unnamed = Unnamed(history, landings)
+        self._unnamed = Unnamed(self._store, landings, searched)
 
     def reverts(self) -> Iterator[list[Revert]]:
         """What each landing reverts, in turn."""

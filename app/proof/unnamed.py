@@ -7,9 +7,8 @@ from itertools import islice
 from operator import attrgetter
 
 from app.core.edits import inverse, undone_lines, weight
-from app.proof.history import History
 from app.proof.landings import Landing
-from app.proof.store import mirrored
+from app.proof.store import Store, mirrored
 from app.proof.targets import RECENT
 
 # These bound the files that are read for one landing.
@@ -21,18 +20,13 @@ _NEARBY = 100
 _depth = attrgetter("depth")
 
 
-def searched(history: History, landings: Sequence[Landing]) -> list[Landing]:
-    """These landings, given oldest first, and the recent ones before them. Newest first."""
-    stretch = history.landings[landings[-1].depth : landings[0].depth + 1 + RECENT]
-    return [each for each in stretch if not each.opened]
-
-
 class Unnamed:
     """The recent landings, indexed by the paths that they change."""
 
-    def __init__(self, history: History, landings: Sequence[Landing]) -> None:
-        self._store = store = history.store
-        self._changes = {each: store.changes(each.span) for each in searched(history, landings)}
+    def __init__(self, store: Store, landings: Sequence[Landing], searched: Sequence[Landing]) -> None:
+        """`searched` holds the landings and the recent ones before them, newest first."""
+        self._store = store
+        self._changes = {each: store.changes(each.span) for each in searched}
         self._by_paths: dict[tuple[str, ...], list[Landing]] = defaultdict(list)
         self._by_path: dict[str, list[Landing]] = defaultdict(list)
         for landing, changes in self._changes.items():
