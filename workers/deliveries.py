@@ -19,8 +19,9 @@ from app.db.transactions import Tx
 from app.db.work import LeaseLost
 from app.facts.pulls import store_pulls
 from app.facts.repositories import lock_repositories
-from app.facts.syncs import ask_for_sync, watched_branches
+from app.facts.syncs import watched_branches
 from app.github.payloads import AccessChanged, PullChanged, Pushed, read_event
+from app.labels.wanted import ask_for_sync
 from workers.job import Job, Stopping
 
 # About 1,500 merges: enough to spread the cost of a commit, and few enough to let other writers in soon.

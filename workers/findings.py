@@ -1,6 +1,6 @@
 """Gives what a branch's proof found its business time, and stores it."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 
 from sqlmodel import select
@@ -43,10 +43,13 @@ def store_proof(job: Job, origin: Origin, proved: Proved) -> None:
         reverts = {revert.commit for revert in known.values()} | {each.revert.commit for each, _ in found}
         found = [(finding, target) for finding, target in found if target.pulls or target.commit in reverts]
     by_bots = [each for each in proof.bot_landings if each.pull not in landed]
-    dates = _Dates(job, origin, proved, landed)
+    dates = _Dates(job, origin, proved, landed, known.values())
     dates.ask_github(found, by_bots)
     rows = [row for finding, target in found for row in _rows(proved, finding, target, dates, known)]
     stale = [revert.id for revert in known.values() if _was_examined(revert, proved)]
+    if dates.awaited and proved.earlier_head:
+        # The next sync examines these landings again, and so gets their true times.
+        proved.cursor.proved_head = proved.earlier_head
     with job.write() as tx:
         lock_followed(tx, repository_id)
         for landing in by_bots:
@@ -58,11 +61,21 @@ def store_proof(job: Job, origin: Origin, proved: Proved) -> None:
 class _Dates:
     """A pull request's own time, else the push's time in the activity list."""
 
-    def __init__(self, job: Job, origin: Origin, proved: Proved, landed: Mapping[int, datetime]) -> None:
+    def __init__(
+        self,
+        job: Job,
+        origin: Origin,
+        proved: Proved,
+        landed: Mapping[int, datetime],
+        known: Iterable[Revert],
+    ) -> None:
         self._job = job
         self._origin = origin
         self._cursor = proved.cursor
+        self._stored = {commit for revert in known for commit in (revert.commit, revert.target_commit)}
         self.landed = dict(landed)
+        self.awaited = False
+        """The activity list lags, and lacks a push that is to be dated."""
         self._pushed: dict[str, datetime] = {}
         self._removed: dict[str, datetime] = {}
 
@@ -94,8 +107,10 @@ class _Dates:
         cursor = self._cursor
         listed = push_times(self._origin, cursor.branch, earliest, min(earliest.values()), removed=removed)
         lags = not cursor.gone and listed.newest not in (None, cursor.proved_head)
-        if lags and len(listed.times) < len(earliest) and self._job.claim.attempts <= _TRIES_FOR_ACTIVITY:
-            raise Unavailable("GitHub's activity list does not show the latest push yet. Upheld tries again.")
+        if lags and (undated := earliest.keys() - listed.times.keys()):
+            if undated - self._stored and self._job.claim.attempts <= _TRIES_FOR_ACTIVITY:
+                raise Unavailable("GitHub's activity list lacks the latest push so far. Upheld tries again.")
+            self.awaited |= not removed
         return listed.times
 
 

@@ -27,6 +27,8 @@ class Proved:
     proof: Proof
     cursor: BranchCursor
     """To be stored with the proof's results."""
+    earlier_head: str | None
+    """Where the proof before this one ended."""
 
 
 class Plan:
@@ -96,6 +98,7 @@ class Plan:
                 as_default=is_default,
                 gone=live_head is None,
             ),
+            proved_head,
         )
 
     def _last_known_head(self, cache: GitCache, branch: str) -> str | None:

@@ -14,7 +14,7 @@ from app.db.transactions import Tx
 from app.facts.former_names import forget_strange_names
 from app.facts.picks import pick_repository
 from app.facts.repositories import lock_repositories, see_repository, set_problem
-from app.facts.syncs import ask_for_sync
+from app.labels.wanted import ask_for_sync
 
 _FOLLOWED = (
     sa.select(repositories, sync_states.c.lost)

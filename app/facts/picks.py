@@ -10,7 +10,7 @@ from app.core.errors import Invalid, NotFound
 from app.core.jobs import Kind
 from app.db.tables.github import KnownRepository, Pick, pull_totals, pulls, repositories, reverts, wanted
 from app.db.transactions import Lock, Tx
-from app.facts.syncs import ask_for_sync
+from app.labels.wanted import ask_for_sync
 
 _SNAPSHOT = (
     repositories.c.id,

@@ -1,26 +1,17 @@
-"""Asks for syncs, and knows which repositories and branches they watch."""
+"""Knows which repositories and branches the syncs watch."""
 
 from collections.abc import Collection
 
 import sqlalchemy as sa
 
-from app.core.jobs import Kind
 from app.db.sql import among
 from app.db.tables.github import picks, pulls
-from app.db.tables.sync import branch_cursors, sync_states
+from app.db.tables.sync import branch_cursors
 from app.db.transactions import Tx
 
 LANDS_ON = sa.func.coalesce(pulls.c.stack_base_ref, pulls.c.base_ref)
 # As a literal, or the planner cannot tell that the partial index serves it.
 UNPROVED = pulls.c.unproved > sa.literal_column("0")
-
-
-def ask_for_sync(tx: Tx, repository_id: int) -> None:
-    """A full sync, now. Merely enqueuing one between two periodic syncs gets a peek at git."""
-    tx.insert(
-        sync_states, [{"repository_id": repository_id, "asked": True, "lost": False}], {"asked": "true"}
-    )
-    tx.enqueue(Kind.SYNC, repository_id)
 
 
 def followed(tx: Tx, repository_ids: Collection[int]) -> set[int]:

@@ -19,8 +19,8 @@ from requests.utils import parse_header_links
 from app.core.errors import Unauthorized, Unavailable
 from app.core.github import Pull, Repository
 from app.github.credentials import Credentials
-from app.github.errors import InstallationGone, InstallationSuspended, NoAccess
-from app.github.rest import PAGE_SIZE, Reply, Rest
+from app.github.errors import InstallationGone, InstallationSuspended, NoAccess, RateLimited
+from app.github.rest import PAGE_SIZE, Reply, Rest, guessed_limit
 from app.github.shapes import Id, PullJson, RepositoriesJson, RepositoryJson, Shape, Time
 
 T = TypeVar("T")
@@ -153,6 +153,7 @@ class Installation:
         self.calls_left: int | None = None
         self._github = github
         self._token: tuple[str, datetime] | None = None
+        self._guessed_waits = 0
         self._lock = threading.Lock()
 
     def token(self) -> str:
@@ -177,6 +178,12 @@ class Installation:
                 reply = ask()
         except Unauthorized as error:
             raise Unavailable(f"{error} to a new token. Upheld tries again by itself.") from None
+        except RateLimited as limit:
+            if not limit.guessed:
+                raise
+            self._guessed_waits += 1
+            raise guessed_limit(self._guessed_waits - 1) from None
+        self._guessed_waits = 0
         if (left := reply.headers.get("x-ratelimit-remaining", "")).isdecimal():
             self.calls_left = int(left)
         return reply

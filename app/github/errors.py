@@ -6,11 +6,13 @@ from app.core.errors import NotFound, Unavailable
 
 
 class RateLimited(Unavailable):
-    def __init__(self, until: datetime) -> None:
+    def __init__(self, until: datetime, *, guessed: bool = False) -> None:
         super().__init__(
             f"GitHub's rate limit is used up. Upheld reads on by itself at {until:%Y-%m-%d %H:%M:%S} UTC."
         )
         self.until = until
+        self.guessed = guessed
+        """GitHub did not say how long to wait."""
 
 
 class NoAccess(NotFound):

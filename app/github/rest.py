@@ -109,7 +109,7 @@ def _sorted(reply: Reply) -> Exception:
     is_spent = reply.headers.get("x-ratelimit-remaining") == "0"
     is_limited = is_spent or "retry-after" in reply.headers or "rate limit" in message.lower()
     if reply.status == 429 or (reply.status == 403 and is_limited):
-        return RateLimited(_end_of_limit(reply.headers, is_spent))
+        return _limit(reply.headers, is_spent)
     if reply.status == 401:
         return Unauthorized(said)
     if reply.status in (403, 404, 410, 451):
@@ -117,11 +117,19 @@ def _sorted(reply: Reply) -> Exception:
     return Unavailable(f"{said}. Upheld tries again by itself.")
 
 
-def _end_of_limit(headers: Mapping[str, str], is_spent: bool) -> datetime:
+def _limit(headers: Mapping[str, str], is_spent: bool) -> RateLimited:
     now = datetime.now(UTC)
-    wait = _UNSTATED_WAIT.total_seconds()
+    wait: float
     if headers.get("retry-after", "").isdecimal():
         wait = int(headers["retry-after"])
     elif is_spent and headers.get("x-ratelimit-reset", "").isdecimal():
         wait = int(headers["x-ratelimit-reset"]) - now.timestamp()
-    return now + timedelta(seconds=min(max(wait, 1), _LONGEST_WAIT.total_seconds()))
+    else:
+        return guessed_limit(0)
+    return RateLimited(now + timedelta(seconds=min(max(wait, 1), _LONGEST_WAIT.total_seconds())))
+
+
+def guessed_limit(earlier: int) -> RateLimited:
+    """Where GitHub names no wait, it asks for one that grows with each refusal in a row."""
+    wait = min(_UNSTATED_WAIT * 2 ** min(earlier, 10), _LONGEST_WAIT)
+    return RateLimited(datetime.now(UTC) + wait, guessed=True)

@@ -14,13 +14,13 @@ from app.core.labels import Label, Source
 from app.core.shares import shares_of
 from app.core.traits import standing_of
 from app.db.sql import among, as_json, given, replacing
-from app.db.tables.github import wanted
 from app.db.tables.judge import Stage, judgements
 from app.db.tables.labels import labels
 from app.db.transactions import Tx
 from app.labels import changes, tallies
 from app.labels.ledgers import load_github
 from app.labels.runs import StoredRun, load_facts
+from app.labels.wanted import ask_about
 from app.workspaces.agents import AgentInUse, agents_in_use
 
 Place = tuple[int, int]
@@ -123,10 +123,7 @@ class _Writer:
         tx.upsert(labels, self.labels)
         tallies.update(tx, self.workspace_id, self.shares, self.known)
         changes.announce_labels(tx, self.workspace_id, self.changes)
-        asked = [
-            {"repository_id": id_, "what": what, "looked_up": False} for id_, what in sorted(self.wanted)
-        ]
-        tx.insert(wanted, asked, update={})
+        ask_about(tx, self.wanted)
         if due := [row.look_again_at for row in self.labels if row.look_again_at]:
             tx.enqueue(Kind.MATURE, at=min(due))
         tx.insert(judgements, self.to_judge, replacing(["agent_id"]))

@@ -20,6 +20,7 @@ from app.proof.targets import RECENT, Targets
 from app.proof.values import BotLanding, Branch, Finding, KnownPulls, Landed, Proof, Push
 
 _MOST_PATHS_KEPT = 100
+_COMMITS_AT_ONCE = 5
 _COMMIT_ID = re.compile(r"[0-9a-f]{4,64}")
 
 
@@ -38,7 +39,7 @@ def prove_branch(cache: GitCache, branch: Branch, pulls: KnownPulls) -> Proof:
         landings = _down_to(history, targets, max(new_depth, _depth_of_pulls(history, asked)))
         reverts = Examiner(history, targets, landings).reverts() if landings else ()
         findings = [_finding(history, targets, branch, each) for found in reverts for each in found]
-        findings += _force_pushes(history, targets, [*asked, *dropped])
+        findings += _force_pushes(history, targets, asked, dropped)
         own = [(each, pull) for each in landings for pull in each.pulls if lands_on(pull) == branch.name]
         return Proof(
             examined=frozenset(commit.id for each in landings for commit in (*each.commits, *each.merged)),
@@ -171,27 +172,40 @@ def _finding(history: History, targets: Targets, branch: Branch, revert: Revert)
     return _stated(landing.landed(landing.pulls), landed, verdict, revert.names_target, carried)
 
 
-def _force_pushes(history: History, targets: Targets, suspects: list[Pull]) -> Iterator[Finding]:
+def _force_pushes(
+    history: History, targets: Targets, asked: list[Pull], dropped: list[Pull]
+) -> Iterator[Finding]:
+    """A commit that the server lacks may be yet to come. It counts as lost only if the branch was rewound."""
     store = history.store
-    own = {
-        pull.merge_commit_sha: None
-        for pull in suspects
-        if pull.merge_commit_sha
-        and lands_on(pull) == history.branch
-        and pull.merge_commit_sha not in history.holding
+    suspects = {
+        pull.number: (pull, commit)
+        for pull in (*asked, *dropped)
+        if (commit := pull.merge_commit_sha) and lands_on(pull) == history.branch
+        if commit not in history.holding
     }
-    held = store.obtain_commits(own)
-    gone = {commit for commit in own if commit not in held or not store.is_ancestor(commit, history.head)}
-    pulls = {
-        pull.number: pull
-        for pull in suspects
-        if pull.merge_commit_sha in gone and lands_on(pull) == history.branch
-    }
+    held = _obtainable(store, [commit for _, (_, commit) in sorted(suspects.items(), reverse=True)])
+    rewound = {pull.number for pull in dropped}
+    pulls = [
+        pull
+        for pull, commit in suspects.values()
+        if (not store.is_ancestor(commit, history.head) if commit in held else pull.number in rewound)
+    ]
     head = history.landings[0].landed([])
-    for pull, landing in forced_off(history, targets, pulls.values()) if pulls else ():
+    for pull, landing in forced_off(history, targets, pulls) if pulls else ():
         commit = pull.merge_commit_sha or ""
         lost = Landed(commit, (commit,), pull.merged_at or pull.updated_at, pull.title, (pull.number,))
         yield _stated(head, landing.landed([pull]) if landing else lost, FORCED_OFF, True, ())
+
+
+def _obtainable(store: Store, commits: list[str]) -> set[str]:
+    """A fetch tells of just one commit that the server lacks, so this stops once it lacks a whole lot."""
+    held = set(store.held_commits(commits))
+    missing = [commit for commit in commits if commit not in held]
+    for start in range(0, len(missing), _COMMITS_AT_ONCE):
+        if not (got := store.obtain_commits(missing[start : start + _COMMITS_AT_ONCE])):
+            break
+        held |= got
+    return held
 
 
 def _stated(

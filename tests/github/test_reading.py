@@ -1,10 +1,12 @@
 """How the sync reads GitHub: paging, limits, tokens, and what it costs."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pytest
 
+from app.github.errors import RateLimited
 from app.github.rest import PAGE_SIZE
+from app.workspaces.github_app import github_client
 from tests.fakes.github.faults import GIT, REST
 from tests.harness.marks import sqlite_only
 
@@ -162,6 +164,21 @@ def test_a_rate_limit_pauses_its_own_installation_alone(github, upheld, clock, s
 
 
 @sqlite_only
+def test_a_wait_that_github_does_not_state_grows_until_a_call_gets_through(github, upheld, clock, shop):
+    installation = github_client(upheld.db).installation(shop.installation.id)
+
+    def minutes_to_wait():
+        github.faults.fail("/installation/repositories", 429)
+        with pytest.raises(RateLimited) as raised:
+            installation.repositories()
+        return (raised.value.until - clock.now) / timedelta(minutes=1)
+
+    assert [minutes_to_wait() for _ in range(8)] == [1, 2, 4, 8, 16, 32, 60, 60]
+    installation.repositories()
+    assert minutes_to_wait() == 1
+
+
+@sqlite_only
 @pytest.mark.parametrize("expires_before", [REST, GIT])
 def test_a_token_that_ends_early_is_replaced(github, upheld, clock, shop, expires_before):
     github.drop_webhooks()
@@ -201,10 +218,27 @@ def test_an_old_pull_request_is_read_with_the_pull_request_that_reverted_it(gith
     upheld.connect(old)
     upheld.work_until_idle()
     upheld.send_run("run-1", github_pr=pull.key)
-    upheld.sync()
+    upheld.work_until_idle()
 
     label = upheld.label("run-1")
     assert (label.reason, label.occurred_at) == (f"Reverted by {revert.key} after 2 days", revert.merged_at)
+
+
+@sqlite_only
+def test_an_old_number_is_read_at_once_and_a_new_one_waits_for_its_webhook(github, upheld, clock, old):
+    with github.at(clock.now - timedelta(days=400)):
+        ancient = old.open_pull().merge()
+    old.open_pull().merge()
+    upheld.connect(old)
+    upheld.work_until_idle()
+    github.calls.clear()
+    upheld.send_run("new", github_pr=old.open_pull().key)
+    upheld.work_until_idle()
+    assert github.calls == []
+
+    upheld.send_run("old", github_pr=ancient.key)
+    upheld.work_until_idle()
+    assert upheld.standing("old") == "merged, mature"
 
 
 def test_an_old_run_finds_its_pull_request_by_branch(github, upheld, clock, old):
@@ -214,7 +248,7 @@ def test_an_old_run_finds_its_pull_request_by_branch(github, upheld, clock, old)
     upheld.connect(old)
     upheld.work_until_idle()
     upheld.send_run("run-1", github_branch="acme/shop:SHOP-12-Fix", started_at=began)
-    upheld.sync()
+    upheld.work_until_idle()
 
     assert upheld.standing("run-1") == "merged, mature"
 
@@ -250,6 +284,25 @@ def test_a_push_is_dated_by_github_and_only_failing_that_by_its_commit(
     upheld.sync()
 
     assert upheld.standing("run-1") == standing
+
+
+@sqlite_only
+def test_a_push_that_the_activity_list_shows_late_gets_its_true_time(github, upheld, clock, shop):
+    pull = shop.open_pull().merge()
+    upheld.send_run("run-1", github_pr=pull.key)
+    work = shop.checkout().revert(pull)
+    clock.advance(days=8)
+    upheld.work_until_idle()
+    work.push()
+    pushed_at, late = clock.now, shop.activity.pop()
+    for _ in range(4):
+        upheld.sync(outage=True)
+    assert upheld.repository(shop)["problem"] is None
+
+    shop.activity.append(late)
+    upheld.sync()
+    assert upheld.standing("run-1") == "merged, mature"
+    assert [datetime.fromisoformat(each["occurred_at"]) for each in upheld.items("/reverts")] == [pushed_at]
 
 
 @sqlite_only

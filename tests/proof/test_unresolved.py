@@ -138,3 +138,15 @@ def test_a_force_push_is_flagged_when_its_commits_are_gone_for_good(shop, prover
     known.all = known.merged = [replace(known.merged[0], number=9, merge_commit_sha="1" * 40)]
     prover.pulls = lambda unknown: known
     assert prover.verdicts(proved_head="1" * 40) == {9: "force_push"}
+
+
+def test_merges_that_git_does_not_have_yet_are_no_force_push_and_cost_few_fetches(shop, prover, pull):
+    known = prover.pulls()
+    numbers = range(100, 300)
+    known.all = known.merged = [
+        replace(known.merged[0], number=number, merge_commit_sha=f"{number:040}") for number in numbers
+    ]
+    prover.pulls = lambda unknown: known
+    shop.github.calls.clear()
+    assert prover.verdicts(reexamine=numbers) == {}
+    assert 0 < len(shop.github.calls) < 50
