@@ -204,3 +204,17 @@ def test_charts_stand_up_to_free_runs_and_to_perfect_and_hopeless_agents(upheld)
 def test_rounding_hides_neither_a_failure_nor_a_cost():
     assert [percent(rate) for rate in (None, 0, 0.001, 0.999, 1)] == ["no data", "0%", "1%", "99%", "100%"]
     assert [usd(cost) for cost in (None, 0, 0.0042, 1234.5)] == ["no data", "$0.00", "$0.0042", "$1,234.50"]
+
+
+def test_the_newest_versions_are_charted_and_listed_first_whatever_their_names(upheld, clock):
+    versions = ["f3a1", "0b7c", "e9d2", "1a55", "c410", "77ab", "d00d", "2e2e"]
+    for version in versions:
+        upheld.send_run(version, version=version, success=True)
+        clock.advance(days=1)
+    upheld.send_run("late", version=versions[0], success=True)
+
+    page = operator(upheld).get("/agents/fixer")
+
+    chart = re.search(r'aria-label="Success rate by version\.([^"]*)', page.text)[1]
+    assert re.findall(r"(\w+): ", chart) == versions[-6:]
+    assert re.findall("|".join(versions), words(page).split("Comparison by version")[-1]) == versions[::-1]

@@ -16,6 +16,7 @@ from app.reports.judge import judge_status
 from app.reports.next_step import Guide
 from app.reports.other_pulls import pooled
 from app.reports.setup import setup_of
+from app.reports.versions import oldest_first
 from app.web.api.spreadsheets import comparison_file
 from app.web.pages.charts import charts_of
 from app.web.pages.formats import segment
@@ -72,6 +73,7 @@ def show_agent(visit: Visit, name: Id, query: Period) -> Response:
             for by in ("version", "repository", "week")
         }
         numbers, groups = found["week"], {by: found[by].groups or [] for by in found}
+        groups["version"] = oldest_first(tx, agent, groups["version"])
         others = pooled(filter(None, (group.other_pull_requests for group in groups["repository"])))
         return visit.render(
             "agent.html",
