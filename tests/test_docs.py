@@ -4,7 +4,7 @@ import json
 import os
 import re
 import subprocess
-import sys
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -13,10 +13,21 @@ import typer
 from app.cli.main import cli
 from app.settings import Settings
 from app.web.api.routes import ENDPOINTS
+from tests.fakes.github import credentials
+from tests.harness.environment import whole_environment
 from tests.harness.marks import sqlite_only
+from tests.harness.processes import SCRIPTS
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+A_TRACE = """
+from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.sdk.trace import TracerProvider, export
+
+provider = TracerProvider()
+provider.add_span_processor(export.SimpleSpanProcessor(OTLPSpanExporter()))
+provider.get_tracer("agent").start_span("work", attributes={"gen_ai.agent.name": "traced"}).end()
+"""
 
 
 def text(doc):
@@ -25,6 +36,15 @@ def text(doc):
 
 def examples(doc, language):
     return re.findall(rf"^```{language}\n(.*?)^```", text(doc), re.MULTILINE | re.DOTALL)
+
+
+def shell(script, service, **more):
+    """Runs it as someone would who has activated the environment, with the service's settings."""
+    paths = {"PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}", "PYTHONPATH": ROOT / "sdk/src"}
+    variables = whole_environment(service.settings | paths | more)
+    return subprocess.check_output(
+        ["sh", "-ec", script], env=variables, cwd=variables["UPHELD_DATA_DIR"], text=True
+    )
 
 
 def commands(group, path="upheld"):
@@ -82,13 +102,47 @@ def test_the_quick_start_and_the_readme_reach_a_label(served, github):
     _, *steps = examples("docs/quickstart.md", "sh")
     script = "\necho\n".join(steps).replace("http://127.0.0.1:8000", served.url)
     [snippet] = examples("README.md", "python")
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    variables = {name: str(value) for name, value in served.settings.items()}
-    variables |= {"PATH": path, "PYTHONPATH": str(ROOT / "sdk/src"), "SNIPPET": snippet}
 
-    output = subprocess.check_output(
-        ["sh", "-ec", f'{script}\npython -c "$SNIPPET"'], env=variables, text=True
-    )
+    output = shell(f'{script}\npython -c "$SNIPPET"', served, SNIPPET=snippet)
 
     assert json.loads(output.splitlines()[-1])["label"]["outcome"] == "merged"
     assert [run["label"]["outcome"] for run in served.items("/runs")] == ["merged", "merged"]
+
+
+@sqlite_only
+def test_the_senders_guides_report_a_run_each(served):
+    *_, settings = examples("docs/guides/sdk.md", "sh")[0].partition("\n")
+    settings += examples("docs/guides/opentelemetry.md", "sh")[0]
+    script = settings.replace("https://upheld.example.com", served.url).replace("=...", f"={served.api_key}")
+    [snippet] = examples("docs/guides/sdk.md", "python")
+
+    shell(f'{script}python -c "$SNIPPET"', served, SNIPPET=snippet + A_TRACE)
+
+    runs = {run["agent"]: run for run in served.items("/runs")}
+    assert runs.keys() == {"fixer", "traced"}
+    assert runs["fixer"]["cost_usd"] == 0.42
+    assert runs["fixer"]["record_keys"] == {"github_pr": ["acme/shop#12"], "linear_issue": ["ENG-42"]}
+
+
+@sqlite_only
+def test_the_exports_guide_adds_three_and_removes_one(upheld):
+    [script] = examples("docs/guides/exports.md", "sh")
+    secrets = {"langfuse": "pk-lf-1:sk-lf-2"}
+
+    # No job runs here, so the guide's addresses are stored and never called.
+    for _, *arguments in map(str.split, script.splitlines()):
+        upheld.cli(*arguments, input="".join(secrets.get(word, "") for word in arguments))
+
+    assert re.findall(r"^ *\d+ +(\w+)", upheld.cli("export", "list"), re.MULTILINE) == ["webhook", "phoenix"]
+
+
+@sqlite_only
+def test_a_maintainer_picks_from_the_shell(served, github):
+    github.repo("acme/shop").grant("ada", "maintain")
+    served.post("/members", login="ada")
+    token, _ = credentials.issue(github, github.user("ada"), timedelta(hours=1))
+    [script] = examples("docs/guides/maintainers.md", "sh")
+
+    shell(f"gh() {{ echo {token}; }}\n{script}", served, UPHELD_URL=served.url, UPHELD_API_KEY=served.api_key)
+
+    assert [each["full_name"] for each in served.items("/repositories")] == ["acme/shop"]

@@ -1,25 +1,15 @@
 """The examples in the guides to outcomes and operations run as they are written."""
 
-import os
-import subprocess
-
 from app.workspaces.stored_secrets import unreadable_secrets
-from tests.harness.environment import whole_environment
 from tests.harness.marks import sqlite_only
-from tests.harness.processes import SCRIPTS
-from tests.test_docs import examples
-
-
-def shell(script, settings, folder):
-    variables = whole_environment(settings | {"PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}"})
-    return subprocess.check_output(["sh", "-ec", script], env=variables, cwd=folder, text=True)
+from tests.test_docs import examples, shell
 
 
 @sqlite_only
 def test_each_way_to_an_outcome_gives_its_label(served):
     script = "".join(examples("docs/guides/outcomes.md", "sh"))
 
-    shell(script, {"UPHELD_URL": served.url, "UPHELD_API_KEY": served.api_key}, served.folder)
+    shell(script, served, UPHELD_URL=served.url, UPHELD_API_KEY=served.api_key)
 
     assert {
         run["id"]: (run["label"]["source"], run["label"]["success"]) for run in served.items("/runs")
@@ -33,14 +23,14 @@ def test_each_way_to_an_outcome_gives_its_label(served):
 
 
 @sqlite_only
-def test_the_move_to_postgresql_and_a_rotation_keep_keys_runs_and_secrets(upheld, postgresql, tmp_path):
+def test_the_move_to_postgresql_and_a_rotation_keep_keys_runs_and_secrets(upheld, postgresql):
     upheld.send_run("a", success=True)
     upheld.cli("export", "add", "phoenix", upheld.url, input="a-secret")
     *_, move, rotate = examples("docs/operations.md", "sh")
 
     with postgresql.fresh() as new:
         script = f'{move}{rotate}printf %s "$UPHELD_SECRET_KEY"'
-        secret_key = shell(script, upheld.settings | {"NEW_DATABASE_URL": new["DATABASE_URL"]}, tmp_path)
+        secret_key = shell(script, upheld, NEW_DATABASE_URL=new["DATABASE_URL"])
         upheld.restart(DATABASE_URL=new["DATABASE_URL"], UPHELD_SECRET_KEY=secret_key)
 
         assert upheld.standing("a") == "success, mature"
