@@ -1,6 +1,7 @@
 """The options that every comparison takes."""
 
 import argparse
+import compileall
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -30,4 +31,7 @@ def read(about: str | None) -> argparse.Namespace:
     chosen = options.parse_args()
     chosen.cache = chosen.cache.absolute()
     chosen.cache.mkdir(parents=True, exist_ok=True)
+    # An installed package has bytecode. An editable one may not, and would be timed compiling itself.
+    for package in ("app", "workers", "sdk/src"):
+        compileall.compile_dir(Path(__file__).parents[2] / package, quiet=1)
     return chosen
