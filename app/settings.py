@@ -111,9 +111,12 @@ class _Environment(PydanticBaseSettingsSource):
         if value and path:
             raise Invalid(f"{name} and {name}_FILE are both set. Unset one of them.")
         try:
-            return Path(path).expanduser().read_text("utf-8-sig").strip() if path else value, name, False
+            value = Path(path).expanduser().read_text("utf-8-sig").strip() if path else value
         except (OSError, UnicodeDecodeError) as error:
             raise Invalid(f"{name}_FILE must name a readable text file: {error}") from None
+        if path and not value:
+            raise Invalid(f"{name}_FILE names an empty file. Put the value in it, or unset {name}_FILE.")
+        return value, name, False
 
     def __call__(self) -> dict[str, Any]:
         found = (self.get_field_value(field, name) for name, field in self.settings_cls.model_fields.items())

@@ -39,6 +39,7 @@ def test_settings_are_read_as_people_save_them(given, tmp_path):
         ({"UPHELD_SYNC_SECONDS": "5m"}, "UPHELD_SYNC_SECONDS"),
         ({"UPHELD_GITHUB_APP_ID": "1"}, "UPHELD_GITHUB_PRIVATE_KEY"),
         ({"UPHELD_JUDGE_KEY_FILE": "/no/such/file"}, "UPHELD_JUDGE_KEY_FILE"),
+        ({"DATABASE_URL_FILE": "/dev/null"}, "DATABASE_URL_FILE names an empty file"),
         ({"UPHELD_JUDGE_KEY": "hunter2", "UPHELD_JUDGE_KEY_FILE": "key"}, "both set"),
     ],
 )

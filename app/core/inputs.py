@@ -29,6 +29,8 @@ MAX_BATCH = 1000
 MAX_AHEAD = timedelta(minutes=5)
 _EARLIEST, _LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 _MAIL_DATE = re.compile(r"(\w{3}, )?\d\d? \w{3} \d{4} \d\d:\d\d(:\d\d)? (GMT|[+-]\d{4})")
+# In a URL's query, a + that is not escaped arrives as a space.
+_LOST_PLUS = re.compile(r"(?<=:\d\d:\d\d)(\.\d+)? (?=\d\d:\d\d$)")
 _TIME_MEND = "must be a time such as 2026-03-01T14:30:00Z"
 
 
@@ -43,8 +45,12 @@ def _word(value: object) -> object:
 
 
 def _content(value: object) -> object:
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=float)
-    return storable(text)
+    try:
+        return storable(
+            value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=float)
+        )
+    except RecursionError:
+        raise ValueError("is nested too deeply; send it as a string") from None
 
 
 def _number(value: object) -> object:
@@ -92,7 +98,7 @@ def _any_time(value: object) -> datetime:
     # Python takes any character after the date, and would read a zone there as the time of day.
     if text[4:5] == "-" and text[10:11] not in ("", "T", " "):
         raise ValueError
-    return datetime.fromisoformat(text.removesuffix(" UTC").removesuffix(" GMT"))
+    return datetime.fromisoformat(_LOST_PLUS.sub(r"\1+", text).removesuffix(" UTC").removesuffix(" GMT"))
 
 
 def _not_ahead(time: datetime) -> datetime:
@@ -177,4 +183,6 @@ def _problem(name: str, found: Any) -> str:
         "extra_forbidden": "is not a known field; check its spelling, or leave it out",
         "model_type": "must be a JSON object",
     }.get(found["type"]) or found["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    if found["input"] is None and found["type"] == "string_type":
+        message = "may not be empty; give it a value"
     return f"{f'{name}{path}'.removeprefix('.') or 'body'}: {message}."

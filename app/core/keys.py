@@ -4,6 +4,7 @@ import hashlib
 import re
 from decimal import Decimal
 from typing import NamedTuple
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from app.core.errors import Invalid
@@ -43,7 +44,7 @@ class MalformedKey(Invalid):
 
 
 def read_type(text: str) -> str:
-    key_type = storable(text).strip().lower()
+    key_type = normalize("NFC", storable(text).strip().lower())
     if not key_type:
         raise MalformedKey("a key type is empty; name it, as in github_pr")
     if len(key_type) > MAX_NAME:
@@ -54,15 +55,16 @@ def read_type(text: str) -> str:
 
 def read_key(key_type: str, value: object) -> RecordKey:
     key_type, text = read_type(key_type), _as_text(value)
-    # Lower case can be longer: İ becomes two characters.
-    if len(text.lower() if key_type in GITHUB_TYPES else text) > MAX_VALUE:
+    # Git tells apart the two ways to write an accent. To people they are one.
+    text = text.lower() if key_type in GITHUB_TYPES else normalize("NFC", text)
+    if len(text) > MAX_VALUE:
         raise Invalid(f"a key value holds at most {MAX_VALUE:,} characters; shorten it")
     if key_type == GITHUB_PR:
-        if not (match := _PULL.fullmatch(text.lower())):
+        if not (match := _PULL.fullmatch(text)):
             raise MalformedKey(f"{text[:80]!r} is not a pull request; write owner/name#12, or give its URL")
         return pull_key(f"{match[1]}/{match[2]}", int(match[3] or match[4]))
     if key_type == GITHUB_BRANCH:
-        if not (match := _BRANCH.fullmatch(text.lower())):
+        if not (match := _BRANCH.fullmatch(text)):
             raise MalformedKey(f"{text[:80]!r} is not a branch; write owner/name:branch")
         if match[4]:
             return read_key(key_type, f"{match[1]}/{match[2]}:{unquote(match[4])}")

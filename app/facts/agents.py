@@ -22,7 +22,9 @@ from app.workspaces.agents import ensure_agents
 
 _CLEARABLE = ("success_definition", "target_rate", "trace_url")
 _HOSTING = ("github_authors", "github_branch_prefixes")
-_LOGIN = re.compile(r"(?:@|https?://[^/]+/(?P<app>apps/)?)?(?P<login>[\w.-]+(?:\[bot\])?)/?", re.IGNORECASE)
+_LOGIN = re.compile(
+    r"(?:@|https?://[^/]+/(?P<app>apps/)?)?(?P<login>[\w.-]+(?:\[bot\])?)/?", re.IGNORECASE | re.ASCII
+)
 
 
 def _listed(value: object) -> object:

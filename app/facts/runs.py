@@ -171,7 +171,8 @@ class _Intake:
         usd = price(run.model, *tokens, at=run.began_at) if run.model else None
         run.cost = None if usd is None else to_billionths(usd)
         if run.cost is None:
-            self._warn(run, f"no price is known for the model {run.model!r}. Send cost_usd, or a known model")
+            what = f"the model {run.model!r}" if run.model else "tokens without a model"
+            self._warn(run, f"no price is known for {what}. Send cost_usd, or a known model")
 
     def _take_outcome(self, run: StoredRun, sent: SentRun) -> None:
         if sent.success is None and sent.outcome is None:

@@ -13,7 +13,7 @@ from app.core.actors import Actor, Role
 from app.core.decision import PullSummary
 from app.core.errors import Invalid
 from app.core.facts import RunStatus
-from app.core.inputs import Flag, Input, Name, Text, Word
+from app.core.inputs import Flag, Input, Name, Text, Time, Word, parse
 from app.core.keys import RecordKey, read_key, read_type
 from app.core.labels import Candidate, HistoryEntry, Label, Maturity, Source
 from app.core.money import to_usd
@@ -30,7 +30,6 @@ from app.labels.runs import StoredRun, runs_numbered
 from app.reports.paging import Page, Paged, Position, read_cursor, write_cursor
 from app.workspaces.agents import find_agent
 
-_Cursor = tuple[Annotated[datetime, msgspec.Meta(tz=True)], Position]
 _PLACE = (labels.c.began_at, labels.c.run_number)
 _FEW_KEYS = 2000
 _LOOK_AHEAD = 10
@@ -90,7 +89,7 @@ def get_run(tx: Tx, actor: Actor, run_id: str) -> WholeRun:
 
 def list_runs(tx: Tx, actor: Actor, wanted: RunFilter) -> Page[RunView]:
     actor.require(Role.MEMBER, "read runs")
-    before = read_cursor(wanted.cursor, _Cursor) if wanted.cursor else None
+    before = _read_place(wanted.cursor) if wanted.cursor else None
     places = _places(tx, actor.workspace_id, wanted, before)
     page = places[: wanted.limit]
     by_number = {run.number: run for run in runs_numbered(tx, [number for _, number in page])}
@@ -112,6 +111,11 @@ def views_of(tx: Tx, batch: Sequence[StoredRun]) -> list[RunView]:
         row[0]: row for row in tx.rows(labeled.where(among(labels.c.run_number, [r.number for r in batch])))
     }
     return [_view(run, *rows[run.number][1:]) for run in batch]
+
+
+def _read_place(cursor: str) -> tuple[datetime, int]:
+    began_at, number = read_cursor(cursor, tuple[str, Position])
+    return parse(Time, began_at, "cursor"), number
 
 
 def _places(tx: Tx, workspace_id: int, wanted: RunFilter, before: Any) -> Sequence[Any]:

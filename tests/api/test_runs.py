@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 
+from app.reports.paging import write_cursor
 from tests.api.problems import refusal
 from tests.harness.marks import sqlite_only
 
@@ -153,7 +154,8 @@ def test_runs_are_listed_newest_first_through_every_filter(upheld, clock):
     )
     assert (listed(key_type="ticket"), listed(key_type="ticket", key_value=1)) == ("1032", "13")
     assert (listed(key_value=1), listed(key_value=1, success=False, agent="a")) == ("1354", "4")
-    assert "cursor" in refusal(upheld.api.get("/runs?cursor=nonsense"), 422)
+    for cursor in ("nonsense", write_cursor(["0001-01-01T00:00:00+23:00", 0])):
+        assert "cursor" in refusal(upheld.api.get("/runs", params={"cursor": cursor}), 422)
 
 
 def test_erasing_a_run_leaves_nothing_of_it(upheld):

@@ -4,9 +4,10 @@ from decimal import Decimal
 import pytest
 
 from app.core.errors import Invalid
-from app.core.inputs import Time, parse
+from app.core.inputs import Content, Time, parse
 from app.core.keys import MalformedKey, read_key
 from app.core.rates import Rate, judge_target
+from app.facts.runs import SentRun
 
 
 @pytest.mark.parametrize(
@@ -56,6 +57,8 @@ def test_other_keys_keep_their_letters_and_digits(typed, value):
     [
         "2026-03-02T07:30:00Z",
         "2026-03-01T23:30:00-08:00",
+        "2026-03-02T09:30:00 02:00",
+        "2026-03-02T07:30:00.000000 00:00",
         " 2026-03-02t07:30:00.000z ",
         "2026-03-02 07:30",
         "2026-03-02 07:30:00 UTC",
@@ -111,3 +114,22 @@ def test_a_rate_is_better_only_beyond_doubt():
 )
 def test_the_whole_interval_must_be_on_one_side_of_the_target(rate, expected):
     assert judge_target(rate, 0.8, min_outcomes=30) == expected
+
+
+def test_text_that_is_nested_past_the_stack_is_refused():
+    nested = []
+    for _ in range(100_000):
+        nested = [nested]
+
+    with pytest.raises(Invalid, match="input: is nested too deeply"):
+        parse(Content, nested, "input")
+
+
+def test_an_accent_matches_whether_or_not_it_is_a_character_of_its_own():
+    assert read_key("cafe\u0301", "Jose\u0301") == read_key("café", "José")
+
+
+@pytest.mark.parametrize("blank", ["", None])
+def test_a_required_field_that_is_blank_is_asked_for(blank):
+    with pytest.raises(Invalid, match="id: may not be empty"):
+        parse(SentRun, {"id": blank})
