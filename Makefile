@@ -24,10 +24,10 @@ bench: $(VENV)/tools.installed
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Upheld needs Python 3.11 or later: make PYTHON=python3.12")'
-	$(PYTHON) -m venv $(VENV)
+	@$(PYTHON) -m venv $(VENV)
 
 $(VENV)/server.installed: pyproject.toml | $(BIN)/python
-	@echo "Installing Upheld into $(VENV)" >&2
+	@echo "Installing Upheld into $(VENV), once. Its command will be $(BIN)/upheld." >&2
 	@$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
 

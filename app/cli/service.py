@@ -1,5 +1,6 @@
 """Starts the web service, and whatever wakes or runs its workers."""
 
+import errno
 import signal
 import socket
 import sys
@@ -77,6 +78,11 @@ def _listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise Invalid(
+                f"Port {port} is in use. If that is Upheld, `upheld login` prints a sign-in link."
+                " Otherwise choose another port with PORT or --port."
+            ) from None
         raise Invalid(
             f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --host or --port."
         ) from None

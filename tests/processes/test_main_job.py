@@ -2,6 +2,9 @@
 
 from datetime import timedelta
 
+import pytest
+
+from tests.harness.marks import sqlite_only
 from tests.harness.workspace import MATURE, PROVISIONAL, REVERTED
 
 
@@ -19,3 +22,9 @@ def test_merges_and_a_revert_label_their_runs(served, github):
 
     assert served.history("run-2") == ["merged", "reverted"]
     assert {delivery.status for delivery in github.webhooks.sent} == {202}
+
+
+@sqlite_only
+def test_a_second_start_on_the_same_port_says_what_to_do(served):
+    with pytest.raises(AssertionError, match=r"is in use\. If that is Upheld, `upheld login`"):
+        served.cli("serve")

@@ -28,7 +28,7 @@ class Endpoint:
         self.given = (url, api_key)
         base = url.strip().rstrip("/").removesuffix("/api/v1").removesuffix("/api")
         if urlsplit(base).scheme not in ("http", "https") or not urlsplit(base).hostname:
-            raise ValueError("set UPHELD_URL to the service's address, such as https://upheld.example.com.")
+            raise ValueError("set UPHELD_URL to the service's address, starting with https:// or http://.")
         api_key = api_key.strip()
         if not (api_key and api_key.isascii() and api_key.isprintable()):
             raise ValueError("set UPHELD_API_KEY to a key from `upheld key create --role ingest`.")
