@@ -59,7 +59,7 @@ class Guide:
             text = f"Add a record key, such as github_pr: nothing ties {counted(keyless, 'run')} to a result."
             return self._step(Step.ADD_RECORD_KEY, text, setup)
         if keyless or unanswered:
-            text = f"Do sampled checks: no source has labeled {counted(keyless + unanswered, 'run')}."
+            text = f"Do sampled checks: {counted(keyless + unanswered, 'run')} ended without an outcome."
             return self._step(Step.SAMPLED_CHECKS, text, f"{page}/checks" if page else "/agents")
         return None
 

@@ -8,11 +8,13 @@ import sqlalchemy as sa
 from msgspec import Struct
 
 from app.core.actors import Actor, Role
+from app.core.decision import PullSummary
 from app.core.errors import NotFound
 from app.core.github import RevertKind
 from app.core.inputs import Word
 from app.core.ledger import RevertStatus, Ruling
 from app.core.shares import FLAGGED_MARK
+from app.db.sql import among
 from app.db.tables.github import picks, pulls, repositories, revert_decisions, reverts
 from app.db.tables.labels import shares
 from app.db.transactions import Tx
@@ -86,6 +88,24 @@ def count_reverts(tx: Tx, actor: Actor) -> dict[RevertStatus, int]:
     statuses = listed.with_only_columns(status.label("status")).subquery()
     found = dict(tx.rows(sa.select(statuses.c.status, sa.func.count()).group_by(statuses.c.status)))
     return {status: found.get(status, 0) for status in RevertStatus}
+
+
+def reverts_of(
+    tx: Tx, actor: Actor, targets: Sequence[PullSummary]
+) -> dict[tuple[int, int], dict[str, RevertStatus]]:
+    """For each repository's id and number among the targets, its reverts' ids and statuses, oldest first."""
+    actor.require(Role.MEMBER, "read reverts")
+    found: dict[tuple[int, int], dict[str, RevertStatus]] = {
+        (pull.repository_id, pull.number): {} for pull in targets
+    }
+    listed = _visible(actor.workspace_id)[0].where(
+        among(picks.c.repository_id, {pull.repository_id for pull in targets}),
+        among(reverts.c.target_number, {pull.number for pull in targets}),
+    )
+    for row in tx.rows(listed.order_by(reverts.c.occurred_at)):
+        if (target := (row.picked, row.target_number)) in found:
+            found[target][row.id] = RevertStatus(row.status)
+    return found
 
 
 def _visible(workspace_id: int) -> tuple[sa.Select[Any], sa.ColumnElement[str]]:

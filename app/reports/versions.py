@@ -19,5 +19,5 @@ def oldest_first(tx: Tx, agent: Agent, versions: Sequence[Group]) -> list[Group]
         .where(cells.c.workspace_id == agent.workspace_id, cells.c.agent_id == agent.id, cells.c.count > 0)
         .group_by(cells.c.version)
     )
-    first_days = {version: day for version, day in tx.rows(began)}
+    first_days = dict(tx.rows(began))
     return sorted(versions, key=lambda group: (group.name is None, first_days.get(group.name, 0)))

@@ -218,3 +218,27 @@ def test_the_newest_versions_are_charted_and_listed_first_whatever_their_names(u
     chart = re.search(r'aria-label="Success rate by version\.([^"]*)', page.text)[1]
     assert re.findall(r"(\w+): ", chart) == versions[-6:]
     assert re.findall("|".join(versions), words(page).split("Comparison by version")[-1]) == versions[::-1]
+
+
+def test_a_runs_page_leads_to_the_reverts_of_its_own_pull_requests(upheld, github, shop):
+    blog = github.repo("acme/blog")
+    upheld.connect(blog)
+    mine, _, not_mine, also_mine = (repo.open_pull().merge() for repo in (shop, shop, blog, blog))
+    upheld.send_run("both", github_pr=[mine.key, also_mine.key])
+    for pull in (mine, not_mine):
+        pull.press_revert_button().merge()
+    upheld.work_until_idle()
+
+    page = operator(upheld).get("/runs/both")
+
+    ids = {revert["pull_request"]: revert["id"] for revert in upheld.reverts()}
+    assert ids.keys() == {mine.key, not_mine.key}
+    assert re.findall(r'href="/reverts/(\w+)">([^<]*)', page.text) == [(ids[mine.key], "Its verified revert")]
+    assert "Run received" in words(page)
+
+
+@sqlite_only
+def test_an_empty_workspace_is_offered_github_above_the_snippets(upheld):
+    said = words(operator(upheld).get("/settings/outcomes"))
+
+    assert said.index("Pick repositories") < said.index("Connect an agent")

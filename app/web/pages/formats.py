@@ -14,6 +14,7 @@ from markupsafe import Markup
 from app.core.text import counted
 
 NO_DATA = "no data"
+_JUST_NOW = timedelta(seconds=10)
 _ON_GITHUB = re.compile(
     r"\b(?P<repository>[\w-]{1,100}/[\w.-]{1,100})(?:#(?P<number>\d+)|@(?P<commit>[0-9a-f]{7,64}))\b",
     re.ASCII,
@@ -51,7 +52,8 @@ def day(when: date) -> str:
 
 
 def ago(time: datetime) -> str:
-    return naturaltime(datetime.now(UTC) - time)
+    span = datetime.now(UTC) - time
+    return "just now" if abs(span) < _JUST_NOW else naturaltime(span)
 
 
 def duration(span: timedelta) -> str:

@@ -14,6 +14,7 @@ from app.facts import checks, retractions
 from app.facts.outcomes import RunOutcome, store_run_outcome
 from app.facts.runs import SentRun, erase_run, find_run, store_runs
 from app.reports.paging import Page
+from app.reports.reverts import reverts_of
 from app.reports.runs import RunCriteria, RunFilter, RunView, get_run, key_types_in_use, list_runs
 from app.web.api.outcomes import Why
 from app.web.api.runs import KeyRetraction, TypedKey
@@ -68,9 +69,11 @@ def show_run(visit: Visit, id: Id) -> Response:
     with visit.db.read() as tx:
         run = get_run(tx, visit.actor, id)
         template = get_agent(tx, visit.actor, run.agent).trace_url
+        reverts = reverts_of(tx, visit.actor, run.pull_requests)
     return visit.render(
         "run.html",
         run=run,
+        reverts=reverts,
         timeline=_timeline(run),
         trace_link=run_trace_link(template, run.agent, run.id, run.trace_id),
         github_url=github_url(visit.db),
@@ -129,7 +132,8 @@ def _page_of(run_id: str) -> str:
 
 
 def _timeline(run: RunView) -> list[Milestone | HistoryEntry]:
-    entries: list[Milestone | HistoryEntry] = [Milestone("Run began", run.began_at)]
+    first = "Run began" if run.started_at else "Run ended" if run.ended_at else "Run received"
+    entries: list[Milestone | HistoryEntry] = [Milestone(first, run.began_at)]
     if run.ended_at and run.ended_at != run.began_at:
         entries.append(Milestone("Run ended", run.ended_at))
     return sorted([*entries, *run.history], key=lambda entry: entry.occurred_at)
