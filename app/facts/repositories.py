@@ -62,7 +62,7 @@ def see_repository(tx: Tx, seen: Repository, installation_id: int, at: datetime)
     current = tx.exec(mine.order_by(col(RepositoryName.id).desc())).first()
     if current and at < current.seen_at:
         return known
-    if known.owner_id and seen.owner_id and known.owner_id != seen.owner_id:
+    if _has_moved(known, seen):
         for pick in tx.exec(select(Pick).where(Pick.view_id == seen.id)).all():
             stop_following(tx, pick, PickState.SUSPENDED)
     before = (known.full_name, known.default_branch)
@@ -80,12 +80,20 @@ def see_repository(tx: Tx, seen: Repository, installation_id: int, at: datetime)
     return known
 
 
+def _has_moved(known: KnownRepository, seen: Repository) -> bool:
+    """To another owner. Ids tell that from an account's new name; where one is missing, names must do."""
+    if known.owner_id and seen.owner_id:
+        return known.owner_id != seen.owner_id
+    return known.full_name.partition("/")[0].lower() != seen.full_name.partition("/")[0].lower()
+
+
 def _take_name(tx: Tx, known: KnownRepository, given_up: RepositoryName | None, at: datetime) -> None:
     name = known.full_name.lower()
     holders = tx.rows(sa.select(repository_names).where(repository_names.c.name == name))
-    # It cannot have had the name before it existed, or while it or the name was last seen elsewhere.
-    bounds = [known.created_at, *(each.seen_at for each in (*holders, given_up) if each)]
-    since = max(filter(None, bounds), default=at)
+    last_seen = [each.seen_at for each in (*holders, given_up) if each]
+    since = max(filter(None, [known.created_at, *last_seen]), default=at)
+    if others := {each.repository_id for each in holders} - {known.id}:
+        since = max(since, _taken_by(tx, known, others, max(last_seen), at))
     tx.add(
         RepositoryName(
             name=name,
@@ -97,6 +105,20 @@ def _take_name(tx: Tx, known: KnownRepository, given_up: RepositoryName | None, 
         )
     )
     relabel_later(tx, {holder.repository_id for holder in holders})
+
+
+def _taken_by(
+    tx: Tx, newcomer: KnownRepository, others: set[int], last_seen: datetime, at: datetime
+) -> datetime:
+    """A newcomer must never get an older run, so in doubt it took the name as late as it can have."""
+    made_at = newcomer.created_at
+    if made_at is None or made_at + LAST_SECOND <= last_seen:
+        return at
+    moved_on = sa.select(sa.func.max(repository_names.c.learned_at)).where(
+        among(repository_names.c.repository_id, others), repository_names.c.name != newcomer.full_name.lower()
+    )
+    # GitHub's times are whole seconds. Within that one, a run is the others' until they were seen to move on.
+    return min(made_at + LAST_SECOND, tx.row(moved_on)[0] or at, at)
 
 
 def set_problem(tx: Tx, repository_id: int, problem: str | None, *, unreadable: bool = False) -> None:

@@ -20,7 +20,6 @@ from app.proof.targets import RECENT, Targets
 from app.proof.values import BotLanding, Branch, Finding, KnownPulls, Landed, Proof, Push
 
 _MOST_PATHS_KEPT = 100
-_COMMITS_AT_ONCE = 5
 _COMMIT_ID = re.compile(r"[0-9a-f]{4,64}")
 
 
@@ -183,7 +182,7 @@ def _force_pushes(
         if (commit := pull.merge_commit_sha) and lands_on(pull) == history.branch
         if commit not in history.holding
     }
-    held = _obtainable(store, [commit for _, (_, commit) in sorted(suspects.items(), reverse=True)])
+    held = store.obtain_doubtful([commit for _, (_, commit) in sorted(suspects.items(), reverse=True)])
     rewound = {pull.number for pull in dropped}
     pulls = [
         pull
@@ -195,17 +194,6 @@ def _force_pushes(
         commit = pull.merge_commit_sha or ""
         lost = Landed(commit, (commit,), pull.merged_at or pull.updated_at, pull.title, (pull.number,))
         yield _stated(head, landing.landed([pull]) if landing else lost, FORCED_OFF, True, ())
-
-
-def _obtainable(store: Store, commits: list[str]) -> set[str]:
-    """A fetch tells of just one commit that the server lacks, so this stops once it lacks a whole lot."""
-    held = set(store.held_commits(commits))
-    missing = [commit for commit in commits if commit not in held]
-    for start in range(0, len(missing), _COMMITS_AT_ONCE):
-        if not (got := store.obtain_commits(missing[start : start + _COMMITS_AT_ONCE])):
-            break
-        held |= got
-    return held
 
 
 def _stated(

@@ -27,6 +27,7 @@ _PULLS_AT_ONCE = 1000
 _MOST_PACKS = 50
 _PARTIAL = {"remote.origin.promisor": "true", "remote.origin.partialCloneFilter": "blob:none"}
 
+_WHOLE_ID = re.compile(r"[0-9a-f]{40}")
 _NOT_THERE = re.compile(r"not our ref ([0-9a-f]{40,64})|unadvertised object ([0-9a-f]{40,64})")
 _OUTAGE = re.compile(
     r"unable to access|RPC failed|could not read Username|Authentication failed|not found|early EOF|hung up"
@@ -105,7 +106,8 @@ class GitCache(Remote):
         return self._fetch_objects(ids, "{0}", {"fetch.negotiationAlgorithm": "noop"})
 
     def fetch_commits(self, ids: Collection[str]) -> None:
-        self._fetch_objects(ids, "{0}:refs/kept/{0}", {})
+        # git would read anything but a whole id as the name of a ref, and fail the fetch for it.
+        self._fetch_objects(list(filter(_WHOLE_ID.fullmatch, ids)), "{0}:refs/kept/{0}", {})
 
     def fetch_pulls(self, pulls: Collection[Pull]) -> None:
         # As patterns, because one missing ref that is named outright fails the whole fetch.

@@ -26,6 +26,8 @@ _FIXED = {
     "GIT_CONFIG_NOSYSTEM": "1",
     "GIT_ATTR_NOSYSTEM": "1",
     "GIT_TERMINAL_PROMPT": "0",
+    # A fetch that misses an object would start another, which against a plain file server never ends.
+    "GIT_NO_LAZY_FETCH": "1",
     "GIT_FLUSH": "0",
     "LC_ALL": "C",
     **{

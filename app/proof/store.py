@@ -1,6 +1,6 @@
 """Reads commits, changed files and their lines from a repository that may lack some of its files."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from app.core.edits import Edit, edit_between
@@ -13,6 +13,7 @@ TOO_MANY_FILES = f"it takes more than {MOST_FILES:,} files to replay"
 MISSING_FILE = "a file that the replay needs is missing"
 _LARGEST_TEXT = 8 * 2**20
 _MOST_LINES_KEPT = 300_000
+_COMMITS_AT_ONCE = 5
 _ABSENT, _SUBMODULE = "000000", "160000"
 _OPPOSITE = {"A": "D", "D": "A"}
 _LAST_SECOND = 253_402_300_799
@@ -99,12 +100,22 @@ class Store:
             held |= set(self.held_commits(missing))
         return held
 
+    def obtain_doubtful(self, ids: Sequence[str]) -> set[str]:
+        """A fetch tells of just one commit that the server lacks, so this stops once it lacks a whole lot."""
+        held = set(self.held_commits(ids))
+        missing = [commit for commit in ids if commit not in held]
+        for start in range(0, len(missing), _COMMITS_AT_ONCE):
+            if not (got := self.obtain_commits(missing[start : start + _COMMITS_AT_ONCE])):
+                break
+            held |= got
+        return held
+
     def obtain_heads(self, pulls: Collection[Pull]) -> set[str]:
-        """The same for pull requests' original commits."""
+        """Pull requests' original commits: through their refs, and by id where the server has no such ref."""
         held = set(self.held_commits({pull.head_sha for pull in pulls}))
         if missing := [pull for pull in pulls if pull.head_sha not in held]:
             self._remote.fetch_pulls(missing)
-            held |= set(self.held_commits({pull.head_sha for pull in missing}))
+            held |= self.obtain_doubtful([pull.head_sha for pull in missing])
         return held
 
     def files_at(self, commit: str, paths: Iterable[str]) -> dict[str, str]:

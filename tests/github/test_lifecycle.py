@@ -1,10 +1,14 @@
 """The life of installations and repositories. It ends the same with webhooks and without."""
 
+from datetime import timedelta
+
 import pytest
 import sqlalchemy as sa
 
 from app.core.errors import Refusal
+from app.core.github import Repository
 from app.db.tables.github import pulls
+from app.facts.repositories import see_repository
 from tests.harness.marks import sqlite_only
 
 
@@ -101,6 +105,35 @@ def test_a_newcomer_takes_the_name_but_not_the_older_runs(github, upheld, clock,
 
     assert (upheld.standing("run-1"), upheld.standing("run-2")) == ("reverted, mature", "unlabeled")
     assert upheld.repository(shop)["problem"] is None
+
+
+@sqlite_only
+@pytest.mark.parametrize("made", ["in the same second", "long before"])
+def test_a_newcomer_does_not_get_a_run_that_began_since_the_last_sync(github, upheld, clock, shop, made):
+    github.drop_webhooks()
+    with github.at(clock.now - timedelta(days=30)):
+        newcomer = github.repo("acme/draft")
+    clock.advance(seconds=10.5)
+    upheld.send_run("run-1", github_pr=shop.open_pull().merge().key)
+    shop.rename("store")
+    if made == "long before":
+        newcomer.rename("shop")
+    else:
+        newcomer = github.repo("acme/shop")
+    newcomer.push_revert(newcomer.open_pull().merge())
+    clock.advance(seconds=2)
+    upheld.connect(newcomer)
+    upheld.send_run("run-2", github_pr="acme/shop#1")
+    upheld.sync()
+
+    assert (upheld.standing("run-1"), upheld.standing("run-2")) == ("merged, provisional", "reverted, mature")
+
+
+@sqlite_only
+def test_a_move_is_told_by_the_owners_name_where_its_id_is_missing(upheld, clock, shop):
+    with upheld.db.write() as tx:
+        see_repository(tx, Repository(shop.id, "globex/shop"), shop.installation.id, clock.now)
+    assert "another owner" in upheld.repository(shop)["problem"]
 
 
 def test_a_move_to_another_owner_suspends_the_pick_until_it_is_picked_again(upheld, shop, pull, catch_up):

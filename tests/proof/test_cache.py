@@ -4,6 +4,9 @@ import base64
 import shutil
 import socket
 import subprocess
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -37,6 +40,21 @@ def test_files_come_in_batches_and_only_when_needed(shop, prover, reverted):
     assert requests.hits <= 12
     command = ["git", "-C", folder_of(prover), "cat-file", "--batch-all-objects", "--batch-check"]
     assert " blob 999\n" not in subprocess.check_output(command, text=True)
+
+
+def test_a_plain_file_server_sets_off_no_endless_chain_of_fetches(shop, tmp_path, monkeypatch):
+    monkeypatch.setattr(cache_module, "_FETCH_SECONDS", 20)
+    shop.save()
+    subprocess.run(["git", "-C", shop.objects.path, "update-server-info"], check=True)
+    files = partial(SimpleHTTPRequestHandler, directory=shop.objects.path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), files) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        try:
+            with cache_module.GitCache(tmp_path, shop.id, url, lambda: "token") as cache:
+                assert cache.fetch(["main"]) == {"main": shop.head}
+        finally:
+            server.shutdown()
 
 
 def test_no_token_or_address_is_written_to_disk(shop, prover, reverted):

@@ -146,6 +146,7 @@ def test_merges_that_git_does_not_have_yet_are_no_force_push_and_cost_few_fetche
     known.all = known.merged = [
         replace(known.merged[0], number=number, merge_commit_sha=f"{number:040}") for number in numbers
     ]
+    known.all[-1] = replace(known.all[-1], merge_commit_sha="abc123")
     prover.pulls = lambda unknown: known
     shop.github.calls.clear()
     assert prover.verdicts(reexamine=numbers) == {}

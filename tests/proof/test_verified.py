@@ -1,5 +1,6 @@
 """What the service verifies, and where a landing begins and ends."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -105,14 +106,17 @@ def test_a_rebase_with_rewritten_messages_is_bounded_by_its_patches(shop, prover
     assert prover.verdicts() == {pull.number: "partial"}
 
 
-def test_a_rebase_whose_original_commits_are_lost_is_never_verified(shop, prover):
+@pytest.mark.parametrize(("lost", "verdict"), [("their ref", "partial"), ("for good", "unproven")])
+def test_a_rebase_whose_original_commits_are_lost_is_never_verified(shop, prover, lost, verdict):
     pull = shop.open_pull(*THREE).merge("rebase")
     shop.push_revert(pull.landed[-1])
     known = prover.pulls()
     del shop.pulls[pull.number]
     shop.delete_branch(pull.branch)
+    if lost == "for good":
+        known.all = known.merged = [replace(known.merged[0], head_sha="1" * 40)]
     prover.pulls = lambda unknown: known
-    assert prover.verdicts() == {pull.number: "unproven"}
+    assert prover.verdicts() == {pull.number: verdict}
 
 
 def test_a_revert_spread_over_pushes_is_verified_once_it_is_whole(shop, prover):
