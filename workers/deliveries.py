@@ -90,6 +90,7 @@ def _apply(tx: Tx, lines: Sequence[bytes]) -> None:
     }
     told: list[tuple[int, Pull]] = []
     pushed: dict[int, set[str]] = defaultdict(set)
+    rewound: set[int] = set()
     changed: set[int] = set()
     for event in events:
         repository = known.get(event.repository.id) if event.repository else None
@@ -101,6 +102,8 @@ def _apply(tx: Tx, lines: Sequence[bytes]) -> None:
             changed.add(repository.id)
         elif isinstance(event, Pushed):
             pushed[repository.id].add(event.branch)
+            if event.forced and event.branch == repository.default_branch:
+                rewound.add(repository.id)
         else:
             told.append((repository.id, event.pull_request.plain(repository.id)))
     to_peek = {repository_id for repository_id, _ in store_pulls(tx, told)}
@@ -109,8 +112,10 @@ def _apply(tx: Tx, lines: Sequence[bytes]) -> None:
             to_peek.add(repository_id)
     for repository_id in to_peek:
         tx.enqueue(Kind.SYNC, repository_id)
-    for repository_id in changed:
+    # A peek cannot see that a force push took off what was merged since the last sync.
+    for repository_id in changed | rewound:
         ask_for_sync(tx, repository_id)
+    for repository_id in changed:
         tx.enqueue(Kind.INSTALLATION, known[repository_id].installation_id)
 
 

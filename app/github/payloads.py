@@ -36,6 +36,7 @@ class Pushed(Event, tag="push"):
     repository: Named
     ref: str
     deleted: bool = False
+    forced: bool = False
 
     @property
     def branch(self) -> str:

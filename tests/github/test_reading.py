@@ -74,6 +74,17 @@ def test_a_reverts_webhook_does_not_wait_for_the_next_sync(upheld, shop, base):
 
 
 @sqlite_only
+def test_a_force_push_does_not_wait_for_the_next_sync(upheld, shop):
+    start = shop.head
+    shop.open_pull().merge()
+    upheld.work_until_idle()
+    shop.force_push(start)
+    upheld.work_until_idle()
+
+    assert [each["kind"] for each in upheld.items("/reverts")] == ["force_push"]
+
+
+@sqlite_only
 @pytest.mark.parametrize("days_ago", [30, 400])
 def test_a_first_read_costs_a_call_for_each_page(github, upheld, clock, old, days_ago):
     tag(upheld, merge_hourly(github, clock, old, 250, days_ago))
