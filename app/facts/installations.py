@@ -30,7 +30,7 @@ def connect_repositories(
 
     The caller has made sure that the actor maintains each of them, or is the operator.
     """
-    lock_repositories(tx, [repository.id for repository in chosen])
+    lock_repositories(tx, [repository.id for repository in chosen], for_workspace=actor.workspace_id)
     for repository in chosen:
         see_listed(tx, installation_id, repository, seen_at)
         pick_repository(tx, actor, repository.id)

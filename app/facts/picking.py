@@ -81,7 +81,7 @@ def pick_offered(db: Database, actor: Actor, github_token: str | None, choice: C
     picked = [repository for repositories in chosen.values() for repository in repositories]
     ids = {repository.id for repository in picked}
     with db.write() as tx:
-        lock_repositories(tx, ids)
+        lock_repositories(tx, ids, for_workspace=actor.workspace_id)
         paused = (picks.c.workspace_id == actor.workspace_id, picks.c.state == PickState.PAUSED)
         if ids.intersection(tx.column(sa.select(picks.c.repository_id).where(*paused))):
             actor.require(Role.ADMIN, "resume a repository")

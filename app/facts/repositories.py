@@ -21,16 +21,19 @@ from app.labels.relabel import Place
 _FOLLOWING = sa.select(picks.c.workspace_id, picks.c.view_id).where(among(picks.c.view_id, given("ids")))
 
 
-def lock_repositories(tx: Tx, repository_ids: Collection[int]) -> dict[int, set[int]]:
+def lock_repositories(
+    tx: Tx, repository_ids: Collection[int], *, for_workspace: int | None = None
+) -> dict[int, set[int]]:
     """Take this before writing repositories' facts, once for all that a transaction will touch.
 
-    Returns the workspaces that follow any of them, each with those that it follows. They are locked too.
+    Returns the workspaces that follow any of them, each with those that it follows. They are locked too,
+    and in the same turn `for_workspace`, which may not follow any yet: a later lock could be out of order.
     """
     tx.lock(Lock.REPOSITORY, repository_ids)
     followers: dict[int, set[int]] = defaultdict(set)
     for workspace_id, repository_id in tx.rows(_FOLLOWING, ids=repository_ids):
         followers[workspace_id].add(repository_id)
-    tx.lock(Lock.WORKSPACE, followers)
+    tx.lock(Lock.WORKSPACE, followers if for_workspace is None else [*followers, for_workspace])
     return followers
 
 
