@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
 
-from app.core.github import Pull, Repository
+from app.core.github import FIRST_READ, Pull, Repository
 from app.core.keys import GITHUB_BRANCH
 from app.db.sql import among
 from app.db.tables.github import pulls, wanted
@@ -18,8 +18,6 @@ from app.facts.syncs import UNPROVED
 from app.github.client import Installation, PullsPage
 from app.labels.affected import names_of
 from workers.job import Job
-
-FIRST_READ = timedelta(days=90)
 
 # GitHub's list can lag behind the times in it.
 _OVERLAP = timedelta(minutes=5)

@@ -8,7 +8,7 @@ import typer
 
 from app.cli.common import WorkspaceOption, as_operator, database
 from app.core.errors import Invalid, NotFound
-from app.core.github import Repository
+from app.core.github import FIRST_READ, Repository
 
 _INSTALLATION = re.compile(r"(?:\S*/installations/)?([1-9][0-9]{0,17})/?")
 _NAME = re.compile(r"(?:\S*[/:])?([\w.-]+/[\w.-]+?)(?:\.git)?/?")
@@ -43,7 +43,10 @@ def connect(
         connect_repositories(tx, operator, installation.id, chosen, asked_at)
     for repository in chosen:
         print(repository.full_name)
-    typer.echo(f"Picked {len(chosen):,}. A running worker now reads the last 90 days of each.", err=True)
+    typer.echo(
+        f"Picked {len(chosen):,}. A running worker now reads the last {FIRST_READ.days} days of each.",
+        err=True,
+    )
 
 
 def _choose(offered: Sequence[Repository], names: Sequence[str]) -> list[Repository]:

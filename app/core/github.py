@@ -1,8 +1,11 @@
 """What GitHub says of repositories, pull requests and reverts, as plain values."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
+
+FIRST_READ = timedelta(days=90)
+"""How far back a newly picked repository is read."""
 
 
 @dataclass(frozen=True, slots=True)

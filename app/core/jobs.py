@@ -1,4 +1,4 @@
-"""The kinds of work. `app` names a job by its kind; `workers.jobs` says what runs it."""
+"""The kinds of work, and the wait after a failure. `workers.jobs` says what runs each kind."""
 
 from enum import StrEnum
 
@@ -22,3 +22,8 @@ class Kind(StrEnum):
     JUDGE = "judge"
     EXPORT = "export"
     PRUNE = "prune"
+
+
+def back_off(doublings: int, longest: float) -> float:
+    """Seconds to wait before trying again: one, then twice as many each time, up to `longest`."""
+    return min(1 << min(doublings, 20), longest)

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from app.core.edits import Overlap
 from app.core.github import RevertKind
 from app.core.references import Reference
+from app.core.text import counted
 
 NEARLY_ALL = 0.9
 
@@ -40,7 +41,7 @@ def nearly_exact(overlap: Overlap) -> bool:
 
 def replayed(references: Collection[Reference], *, cherry_picked: bool = False, others: int = 0) -> Verdict:
     """The verdict when the replay matches, alone or in a group with `others` more targets."""
-    undoing = f"Undoing the target and {_count(others, 'other')}" if others else "Undoing the target"
+    undoing = f"Undoing the target and {counted(others, 'other')}" if others else "Undoing the target"
     proof = f"{undoing} gives exactly this landing's tree"
     if cherry_picked or any(reference.cherry_picked for reference in references):
         return Verdict(RevertKind.CHERRY_PICKED, f"{proof}, but it is marked as cherry-picked", 1.0)
@@ -68,9 +69,9 @@ def not_replayed(
         if not is_firm(references):
             return None
         return Verdict(RevertKind.UNPROVEN, "Names the target, but undoes none of its lines", 0.0)
-    amount = f"undoes {overlap.undone:,} of its {_count(overlap.target_lines, 'line')}"
+    amount = f"undoes {overlap.undone:,} of its {counted(overlap.target_lines, 'line')}"
     if overlap.other_lines:
-        amount += f" and changes {_count(overlap.other_lines, 'other line')}"
+        amount += f" and changes {counted(overlap.other_lines, 'other line')}"
     if cherry_picked or any(reference.cherry_picked for reference in references):
         kind, reason = (
             RevertKind.CHERRY_PICKED,
@@ -95,7 +96,3 @@ NO_TARGET = Verdict(
     RevertKind.PARTIAL, "Says that it reverts, but names no target and fits no recent landing"
 )
 FORCED_OFF = Verdict(RevertKind.FORCE_PUSH, "A force push took the merged work off the branch", 1.0)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -8,7 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.core.jobs import Kind
+from app.core.jobs import Kind, back_off
 from app.core.text import storable
 from app.db.tables.work import work
 from app.db.transactions import Database, Tx
@@ -96,7 +96,7 @@ def finish(db: Database, held: Claim, again_at: datetime | None) -> None:
 
 def fail(db: Database, held: Claim, error: str, *, suspect: bool = False) -> None:
     """The wait doubles with each attempt, up to one sync interval."""
-    wait = timedelta(seconds=min(2 ** min(held.attempts - 1, 20), db.settings.sync_seconds))
+    wait = timedelta(seconds=back_off(held.attempts - 1, db.settings.sync_seconds))
     lapses = _SUSPECT_LAPSES if suspect else 0
     with db.write() as tx:
         tx.run(_release(held, due_at=tx.now + wait, error=storable(error), lapses=lapses))

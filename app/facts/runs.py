@@ -12,7 +12,7 @@ from app.core.facts import RunStatus
 from app.core.inputs import BusinessTime, Content, Count, Flag, Id, Input, Name, Usd, Word
 from app.core.keys import MAX_KEYS, MalformedKey, RecordKey, read_key
 from app.core.money import to_billionths
-from app.core.text import storable
+from app.core.text import cut_to_bytes, storable
 from app.db.sql import as_json
 from app.db.tables.runs import run_texts
 from app.db.transactions import Tx
@@ -210,10 +210,9 @@ class _Intake:
 
     def _cut(self, run: StoredRun, name: str, text: str) -> str:
         limit = MAX_TEXT_BYTES[name]
-        if len(text) * 4 <= limit or len(encoded := text.encode()) <= limit:
-            return text
-        self._warn(run, f"{name} was cut to the limit of {limit:,} bytes")
-        return encoded[:limit].decode(errors="ignore")
+        if (kept := cut_to_bytes(text, limit)) != text:
+            self._warn(run, f"{name} was cut to the limit of {limit:,} bytes")
+        return kept
 
     def _warn(self, run: StoredRun, text: str) -> None:
         if len(self.warnings) < MAX_WARNINGS:

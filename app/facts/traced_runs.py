@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from app.core.facts import RunStatus
 from app.core.keys import MAX_KEYS, RecordKey
 from app.core.spans import Claim, Summary
+from app.core.text import cut_to_bytes
 from app.db.sql import among, as_json
 from app.db.tables.runs import run_texts
 from app.db.transactions import Tx
@@ -142,7 +143,7 @@ def _keep_texts(tx: Tx, batch: Sequence[Update], texts: Mapping[tuple[str, Claim
         for run, before, after in batch:
             claim = after.claims.get(field)
             if claim and (text := texts.get((field, claim))) and agents[run.agent_id].keeps_text:
-                kept = text.encode()[: MAX_TEXT_BYTES[field]].decode(errors="ignore")
+                kept = cut_to_bytes(text, MAX_TEXT_BYTES[field])
                 (later if field in before.claims else first).append({"run_number": run.number, field: kept})
         tx.insert(run_texts, first, {field: f"COALESCE(run_texts.{field}, excluded.{field})"})
         tx.upsert(run_texts, later)

@@ -8,6 +8,7 @@ from app.core.errors import Forbidden
 from app.core.facts import RunStatus
 from app.core.keys import MAX_KEYS
 from app.core.spans import Span, SpanTree, Summary
+from app.core.text import cut_to_bytes
 from app.db.transactions import Tx
 from app.facts import run_store, trace_store
 from app.facts.otlp import Reading
@@ -159,6 +160,6 @@ def _texts(reading: Reading) -> Texts:
         for field, text in zip(TEXT_FIELDS, (span.input, span.output), strict=True):
             if text:
                 texts[field, span.summary.claims[field]] = text
-                if len(text) * 4 > MAX_TEXT_BYTES[field] and len(text.encode()) > MAX_TEXT_BYTES[field]:
+                if cut_to_bytes(text, MAX_TEXT_BYTES[field]) != text:
                     reading.warn(f"A run's {field} was cut to the limit of {MAX_TEXT_BYTES[field]:,} bytes.")
     return texts

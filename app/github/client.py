@@ -22,10 +22,10 @@ from app.github.credentials import Credentials
 from app.github.errors import InstallationGone, InstallationSuspended, NoAccess, RateLimited
 from app.github.rest import PAGE_SIZE, Reply, Rest, guessed_limit
 from app.github.shapes import Id, PullJson, RepositoriesJson, RepositoryJson, Shape, Time
+from app.settings import GITHUB_COM
 
 T = TypeVar("T")
 
-_GITHUB_COM = "https://github.com"
 _TOKEN_MARGIN = timedelta(minutes=5)
 _CHECK = "Check the App's installation on GitHub, and any IP allow list."
 _REMEMBERED_REPLIES = 20_000
@@ -119,7 +119,7 @@ class GitHub:
         """Where to fetch from. The token goes there, so it is always on a host that the operator set."""
         offered = urlsplit(repository.clone_url or "")
         web, api = urlsplit(self.web_url), urlsplit(self.rest.api_url)
-        web_is_set = self.web_url != _GITHUB_COM or api.hostname == "api.github.com"
+        web_is_set = self.web_url != GITHUB_COM or api.hostname == "api.github.com"
         trusted = {(url.scheme, url.hostname) for url in ([web, api] if web_is_set else [api])}
         if (offered.scheme, offered.hostname) in trusted and "@" not in offered.netloc:
             return offered.geturl()

@@ -1,18 +1,15 @@
 """Known agents whose pull requests are in the picked repositories, and that nobody measures yet."""
 
-from datetime import timedelta
-
 import sqlalchemy as sa
 from msgspec import Struct
 
 from app.core.actors import Actor, Role
+from app.core.github import FIRST_READ
 from app.core.known_agents import KNOWN_AGENTS
 from app.core.text import counted
 from app.db.tables.github import picks, pulls
 from app.db.tables.workspaces import agents
 from app.db.transactions import Tx
-
-PERIOD = timedelta(days=90)
 
 
 class FoundAgent(Struct):
@@ -39,7 +36,7 @@ def found_agents(tx: Tx, actor: Actor) -> list[FoundAgent]:
         picked = sa.select(picks.c.view_id).where(picks.c.workspace_id == actor.workspace_id)
         theirs = (pulls.c.known_agent == known.name, pulls.c.repository_id.in_(picked))
         if count := tx.column(
-            sa.select(sa.func.count()).where(*theirs, pulls.c.created_at >= tx.now - PERIOD)
+            sa.select(sa.func.count()).where(*theirs, pulls.c.created_at >= tx.now - FIRST_READ)
         )[0]:
             text = f"{known.title} opened {counted(count, 'pull request')} here"
             found.append(FoundAgent(known.name, known.title, count, text, *known[2:]))

@@ -7,6 +7,7 @@ import httpx2
 import structlog
 
 from app.core.exports import ExportKind
+from app.core.jobs import back_off
 from app.db.tables.exports import Export, exports
 from workers.exports.calls import Gone, Outage
 from workers.exports.langfuse import Langfuse
@@ -31,7 +32,7 @@ def export(job: Job) -> datetime | None:
         _record(job, found, enabled=False, problem=str(problem))
         return None
     except Outage as problem:
-        seconds = min(2 ** min(found.failures, 20), job.services.db.settings.sync_seconds)
+        seconds = back_off(found.failures, job.services.db.settings.sync_seconds)
         retry_at = datetime.now(UTC) + max(timedelta(seconds=seconds * random.uniform(0.75, 1)), problem.wait)
         _record(job, found, failures=found.failures + 1, retry_at=retry_at, problem=str(problem))
         return retry_at

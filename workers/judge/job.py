@@ -7,6 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from app.core.actors import Actor, Role
+from app.core.jobs import back_off
 from app.core.labels import Source
 from app.core.traits import standings
 from app.db.sql import among
@@ -128,7 +129,7 @@ def _record(tx: Tx, job: Job, number: int, result: Reply | Outage | Unusable) ->
 
 def _put_off(tx: Tx, judgement: Judgement, failure: Outage | Unusable, sync_seconds: float) -> None:
     judgement.tries += 1
-    wait = min(2 ** min(judgement.tries, 20), sync_seconds)
+    wait = back_off(judgement.tries, sync_seconds)
     if isinstance(failure, Unusable):
         wait = sync_seconds * 10**judgement.unusable_replies
         judgement.unusable_replies += 1

@@ -3,11 +3,12 @@
 from starlette.responses import Response
 
 from app.core.actors import Role
+from app.core.github import FIRST_READ
 from app.core.inputs import Flag, Id, Input
 from app.facts.known_agents import measure_known_agent
 from app.facts.rules import list_rules
 from app.reports.coverage import CoverageQuery, coverage
-from app.reports.hosted import PERIOD, found_agents
+from app.reports.hosted import found_agents
 from app.reports.next_step import Guide
 from app.reports.repositories import list_repositories
 from app.web.pages.formats import segment
@@ -40,4 +41,6 @@ def show_outcomes(visit: Visit, query: Shown) -> Response:
 def measure_found_agent(visit: Visit, name: Id) -> Response:
     with visit.db.write() as tx:
         page = f"/agents/{segment(measure_known_agent(tx, visit.actor, name).name)}"
-    return visit.redirect(f"{page}?days={PERIOD.days}", "Each of this agent's pull requests is now a run.")
+    return visit.redirect(
+        f"{page}?days={FIRST_READ.days}", "Each of this agent's pull requests is now a run."
+    )

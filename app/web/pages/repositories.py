@@ -6,6 +6,7 @@ from starlette.responses import Response
 
 from app.core.actors import Role
 from app.core.errors import Refusal, Unauthorized
+from app.core.github import FIRST_READ
 from app.core.inputs import BigId, Flag, Input, Name
 from app.facts import picking
 from app.facts.picks import set_enabled
@@ -62,7 +63,7 @@ def show_progress(visit: Visit) -> Response:
 def pick(visit: Visit, form: picking.Choice) -> Response:
     picked = picking.pick_offered(visit.db, visit.actor, _github_token(visit), form)
     what = picked[0].full_name if len(picked) == 1 else f"{len(picked):,} repositories"
-    return visit.redirect(_HERE, f"Picked {what}. Upheld now reads the last 90 days.")
+    return visit.redirect(_HERE, f"Picked {what}. Upheld now reads the last {FIRST_READ.days} days.")
 
 
 @pages.post(f"{_HERE}/{{id}}", Role.ADMIN, shown_on=show_repositories)
