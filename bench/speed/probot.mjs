@@ -1,24 +1,34 @@
-// The peer: Probot answers a webhook once BullMQ has put it on Redis.
+// The peer at its fastest: Probot on a bare server, with no request log, answers once BullMQ has put
+// on Redis only the fields that Upheld keeps.
+import { createServer } from "node:http";
 import { Queue } from "bullmq";
-import { Probot, Server } from "probot";
+import { createNodeMiddleware, Probot } from "probot";
 
 const env = process.env;
 const queue = new Queue("events", { connection: { host: "127.0.0.1", port: Number(env.REDIS_PORT) } });
-const server = new Server({
-  host: "127.0.0.1",
-  port: Number(env.PORT),
-  webhookPath: "/webhooks/github",
-  // Neither side logs a line for each request.
-  log: (await import("pino")).pino({ level: "warn" }),
-  Probot: Probot.defaults({
-    appId: env.UPHELD_GITHUB_APP_ID,
-    privateKey: env.UPHELD_GITHUB_PRIVATE_KEY,
-    secret: env.UPHELD_GITHUB_WEBHOOK_SECRET,
-    baseUrl: env.UPHELD_GITHUB_API_URL,
-    logLevel: "warn",
-  }),
+const probot = new Probot({
+  appId: env.UPHELD_GITHUB_APP_ID,
+  privateKey: env.UPHELD_GITHUB_PRIVATE_KEY,
+  secret: env.UPHELD_GITHUB_WEBHOOK_SECRET,
+  baseUrl: env.UPHELD_GITHUB_API_URL,
+  logLevel: "warn",
 });
-await server.load((app) => {
-  app.on("pull_request", (context) => queue.add(context.name, context.payload));
-});
-await server.start();
+
+const side = ({ ref, sha, repo }) => ({ ref, sha, repo: repo.id });
+
+function kept({ action, repository, pull_request: pull }) {
+  const { number, title, body, created_at, updated_at, closed_at, merged_at, merge_commit_sha } = pull;
+  return {
+    action,
+    repository: { id: repository.id, full_name: repository.full_name },
+    pull: { number, title, body, created_at, updated_at, closed_at, merged_at, merge_commit_sha },
+    author: pull.user.login,
+    head: side(pull.head),
+    base: side(pull.base),
+  };
+}
+
+const app = (bot) => bot.on("pull_request", ({ name, payload }) => queue.add(name, kept(payload)));
+const middleware = await createNodeMiddleware(app, { probot, webhooksPath: "/webhooks/github" });
+createServer((request, response) => middleware(request, response, () => response.writeHead(404).end()))
+  .listen(Number(env.PORT), "127.0.0.1");
