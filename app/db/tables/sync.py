@@ -56,4 +56,4 @@ class StrangeName(SQLModel, table=True):
 
 
 strange_names = table(StrangeName)
-sync_states, branch_cursors = table(SyncState), table(BranchCursor)
+sync_states, pull_cursors, branch_cursors = table(SyncState), table(PullCursor), table(BranchCursor)
