@@ -72,8 +72,8 @@ class Load:
         coverage = service.coverage()
         assert coverage["runs"] == coverage["reported"] == coverage["cost_usd"] == len(self.histories)
         # RQ logs the loss of Redis with a traceback.
-        logged = service.log.read_text().splitlines()
-        assert [line for line in logged if "Traceback" in line and "redis.exceptions" not in line] == []
+        logged = "".join(line for line in service.log.read_text().splitlines(True) if "redis.exc" not in line)
+        assert "Traceback" not in logged, logged.partition("Traceback")[2][:8000]
 
     def _repeat(self, step):
         for number in count():
