@@ -332,6 +332,11 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("repository_id", "id"),
     )
     with op.batch_alter_table("reverts", schema=None) as batch_op:
+        batch_op.create_index(
+            "ix_reverts_queue",
+            ["repository_id", "found", "kind", "names_target", "occurred_at", "target_number", "id"],
+            unique=False,
+        )
         batch_op.create_index("ix_reverts_target", ["repository_id", "target_number"], unique=False)
         batch_op.create_index("ix_reverts_target_commit", ["repository_id", "target_commit"], unique=False)
 
