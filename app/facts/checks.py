@@ -24,7 +24,7 @@ from app.workspaces.agents import get_agent
 
 _UNLABELED = standings(Source.IMPLICIT)[0]
 _LISTED = 2000
-_DRAWS, _ROUNDS = 1000, 50
+_DRAWS, _ROUNDS = 200, 250
 
 
 class Hand(Input):

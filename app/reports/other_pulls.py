@@ -39,18 +39,21 @@ def other_pulls(
 
     `counted` has the scope's own counts, for each repository that is asked about.
     """
-    named = sa.exists().where(shares.c.record == pull_record(scope.workspace_id, pulls.c.number))
     other = [
         picks.c.workspace_id == scope.workspace_id,
         among(picks.c.repository_id, counted),
         pulls.c.repository_id == picks.c.view_id,
-        ~(named.where(shares.c.agent_id == scope.agent_id) if scope.agent_id else named),
         *([pulls.c.created_at >= scope.since] if scope.since else []),
         *([pulls.c.created_at < scope.until] if scope.until else []),
     ]
     counts = {id_: PullCounts(0, 0, 0, 0) for id_ in counted}
-    counts |= _listed(tx, other) if scope.since or scope.until else _all_but(tx, scope.workspace_id, counted)
-    for id_, _ in _reverted(tx, scope.workspace_id, other, window):
+    counts |= (
+        _listed(tx, [*other, _unnamed(scope, pulls.c.number)])
+        if scope.since or scope.until
+        else _all_but(tx, scope.workspace_id, counted)
+    )
+    undone = [*other, _unnamed(scope, reverts.c.target_number)]
+    for id_, _ in _reverted(tx, scope.workspace_id, undone, window):
         counts[id_].reverted = min(counts[id_].reverted + 1, counts[id_].merged)
     return {id_: _with_rate(found) for id_, found in counts.items()}
 
@@ -58,6 +61,13 @@ def other_pulls(
 def pooled(of_repositories: Iterable[OtherPulls]) -> OtherPulls:
     rows = [(found.open, found.merged, found.closed, found.reverted) for found in of_repositories]
     return _with_rate(PullCounts(*map(sum, zip((0, 0, 0, 0), *rows, strict=True))))
+
+
+def _unnamed(scope: Scope, number: sa.ColumnElement[Any]) -> sa.ColumnElement[bool]:
+    """Not NOT EXISTS, which PostgreSQL may answer by reading every share."""
+    named = sa.select(shares.c.run_number).where(shares.c.record == pull_record(scope.workspace_id, number))
+    of_scope = named.where(shares.c.agent_id == scope.agent_id) if scope.agent_id else named
+    return of_scope.limit(1).scalar_subquery().is_(None)
 
 
 def _all_but(tx: Tx, workspace_id: int, counted: Mapping[int, Counts]) -> dict[int, PullCounts]:

@@ -24,6 +24,7 @@ from app.reports.other_pulls import pull_record
 from app.reports.paging import Page, Paged, Position, read_cursor, write_cursor
 
 _MAX_STAKES_SHOWN = 20
+_PLACE = (reverts.c.repository_id, reverts.c.id)
 
 
 class RevertFilter(Paged):
@@ -67,10 +68,13 @@ def list_reverts(tx: Tx, actor: Actor, wanted: RevertFilter) -> Page[RevertView]
         else_=sa.case((sa.exists().where(record, shares.c.pull == FLAGGED_MARK), 0), else_=2)
         + sa.case((reverts.c.names_target | (reverts.c.kind != RevertKind.MANUAL.value), 0), else_=1),
     )
+    ids = listed.with_only_columns(*_PLACE).order_by(urgency, reverts.c.occurred_at.desc(), reverts.c.id)
     if wanted.status:
-        listed = listed.where(status == wanted.status.value)
-    ordered = listed.order_by(urgency, reverts.c.occurred_at.desc(), reverts.c.id)
-    rows = tx.rows(ordered.offset(start).limit(wanted.limit + 1))
+        ids = ids.where(status == wanted.status.value)
+    page = tx.rows(ids.offset(start).limit(wanted.limit + 1))
+    on_page = (among(column, {row[place] for row in page}) for place, column in enumerate(_PLACE))
+    by_id = {row.id: row for row in tx.rows(listed.where(*on_page))}
+    rows = [by_id[id_] for _, id_ in page]
     more = write_cursor(start + wanted.limit) if len(rows) > wanted.limit else None
     return Page(_views(tx, actor.workspace_id, rows[: wanted.limit]), more)
 
@@ -125,13 +129,12 @@ def _visible(workspace_id: int) -> tuple[sa.Select[Any], sa.ColumnElement[str]]:
             status.label("status"),
             picks.c.repository_id.label("picked"),
             repositories.c.full_name,
-            pulls.c.title.label("pull_title"),
-            pulls.c.landed_at,
+            sa.select(pulls.c.title).where(target).scalar_subquery().label("pull_title"),
+            sa.select(pulls.c.landed_at).where(target).scalar_subquery().label("landed_at"),
         )
-        .select_from(picks)
+        .select_from(reverts)
+        .join(picks, picks.c.view_id == reverts.c.repository_id)
         .join(repositories, repositories.c.id == picks.c.view_id)
-        .join(reverts, reverts.c.repository_id == picks.c.view_id)
-        .outerjoin(pulls, target)
         .where(picks.c.workspace_id == workspace_id, reverts.c.found | decisions.exists())
     )
     return listed, status

@@ -68,6 +68,10 @@ def built(cache: Path, database: str, size: int) -> str:
         schema.migrate(db)
         _fill(db, size, f"Building {size:,} runs on {database}")
         db.engine.dispose()
+        if database == "postgresql":
+            with psycopg.connect(_settings(folder, name)["DATABASE_URL"], autocommit=True) as connection:
+                # As autovacuum would have, over the months that the data stands for.
+                connection.execute("VACUUM ANALYZE")
         stamp.write_text(version)
     return name
 

@@ -117,6 +117,17 @@ class Revert(SQLModel, table=True):
     __table_args__ = (
         sa.Index("ix_reverts_target", "repository_id", "target_number"),
         sa.Index("ix_reverts_target_commit", "repository_id", "target_commit"),
+        # All that the queue is counted and sorted by, so that neither reads the rows.
+        sa.Index(
+            "ix_reverts_queue",
+            "repository_id",
+            "found",
+            "kind",
+            "names_target",
+            "occurred_at",
+            "target_number",
+            "id",
+        ),
     )
 
     repository_id: int = Field(primary_key=True, sa_type=BIG)
