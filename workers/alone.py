@@ -12,6 +12,7 @@ from contextlib import suppress
 
 import structlog
 
+from app.core.errors import Unavailable
 from app.db import work
 from app.db.transactions import Database
 from app.logs import set_up_logging
@@ -57,7 +58,9 @@ def _run_given_job() -> None:
     _exit_after(until_hung, _HUNG)
     # The pipe closes when the worker ends, however it does.
     _exit_after(lambda: os.read(0, 1), 1)
-    run_job(services, claim)
+    # Where the database cannot record the end, the lease lapses.
+    with suppress(Unavailable):
+        run_job(services, claim)
 
 
 def _exit_after(wait: Callable[[], object], status: int) -> None:

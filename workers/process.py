@@ -55,3 +55,5 @@ def run_worker(listen: Callable[[Settings, Runner], None]) -> None:
     runner.run()
     if runner.has_hung_thread and not told_to_stop.is_set():
         os.execv(sys.executable, sys.orig_argv)
+    # Jobs that were handed back may still be running. An orderly exit would wait for their thread pools.
+    os._exit(0)

@@ -188,7 +188,7 @@ class GitCache(Remote):
                 self.git.attempt("gc", "--quiet", "--prune=now", config=_PARTIAL, timeout=_TIDY_SECONDS)
             except (GitFailed, GitTimedOut):
                 self._discard()
-        with suppress(FileNotFoundError):
+        with suppress(OSError):
             self._size_file(self.git.folder).write_text(str(_disk_use(self.git.folder)))
         self._drop_least_used()
 

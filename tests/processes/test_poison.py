@@ -3,8 +3,14 @@
 import pytest
 
 from app.core.jobs import Kind
+from app.db.transactions import Database
+from app.db.work import Claim
+from app.settings import Settings
 from tests.harness import mishaps
 from tests.harness.marks import sqlite_only
+from tests.harness.processes import free_port
+from workers.alone import run_alone
+from workers.job import Services
 
 # Python runs this in each process that it starts. It puts a bad job in the place of pruning.
 POISON = """
@@ -65,3 +71,12 @@ def test_a_poison_job_is_set_apart_until_it_is_mended(served):
     served.wait_for(lambda: not served.items("/work"))
     assert mishaps.worker_ids(served) == [worker]
     assert "git is not installed" in served.log.read_text()
+
+
+def test_an_outage_is_not_taken_for_the_death_of_a_job_that_runs_alone(capfd):
+    down = Database(Settings(database_url=f"postgresql://127.0.0.1:{free_port()}/upheld", secret_key="key"))
+
+    run_alone(Services(down), Claim(Kind.PRUNE, "", None, None, "lease", 3, suspect=True))
+
+    logged = capfd.readouterr().err
+    assert "The database cannot be used" in logged and "Traceback" not in logged
