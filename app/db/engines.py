@@ -34,7 +34,8 @@ _PRAGMAS = (
     "PRAGMA secure_delete = FAST",
     "PRAGMA wal_autocheckpoint = 8000",
     "PRAGMA journal_size_limit = 67108864",
-    "PRAGMA cache_size = -8000",
+    # For each connection. The system caches the file too, so more only makes memory grow with the data.
+    "PRAGMA cache_size = -4000",
 )
 _next_writer = threading.Lock()
 
