@@ -24,8 +24,8 @@ from app.github.payloads import AccessChanged, PullChanged, Pushed, read_event
 from app.labels.wanted import ask_for_sync
 from workers.job import Job, Stopping
 
-# About 1,500 merges: enough to spread the cost of a commit, and few enough to let other writers in soon.
-_BATCH_BYTES = 1_000_000
+# About 600 merges: enough to spread the cost of a commit, and few enough to let other writers in soon.
+_BATCH_BYTES = 400_000
 _BATCH_ROWS = 1000
 log = structlog.get_logger()
 
