@@ -77,11 +77,22 @@ def workers_suspended(service: Processes) -> Iterator[None]:
     with service.db.write():
         for worker in workers:
             worker.suspend()
+        service.wait_for(lambda: all(map(_has_stopped, workers)))
     try:
         yield
     finally:
         for worker in workers:
             worker.resume()
+
+
+def _has_stopped(process: psutil.Process) -> bool:
+    """A signal takes a moment to reach every thread."""
+    try:
+        return all(
+            "(stopped)" in path.read_text() for path in Path(f"/proc/{process.pid}/task").glob("*/status")
+        )
+    except (FileNotFoundError, ProcessLookupError):
+        return False
 
 
 def await_synced(service: Processes) -> None:

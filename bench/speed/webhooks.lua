@@ -46,7 +46,7 @@ end
 
 function response(status, headers)
   if status == wanted then accepted = accepted + 1 end
-  if accepted == #list then
+  if accepted == #list or status >= 500 then
     print(accepted, now() - started)
     os.exit(0)
   end
