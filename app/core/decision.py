@@ -79,7 +79,7 @@ def _offers(run: RunFacts, agent: AgentSettings, resolved: Resolved, now: dateti
     if resolved.fates:
         offers.append(github_source.fold(resolved))
     if agent.rules:
-        offers.append(rules.fold(agent.rules, resolved, run.state_changes, now))
+        offers.append(rules.fold(agent.rules, run, resolved, now))
     return offers
 
 

@@ -84,6 +84,8 @@ class Rule(Struct, frozen=True):
     on_pass: Side | None
     on_fail: Side | None
     version: int = 1
+    retired_at: datetime | None = None
+    retired_by: str | None = None
 
 
 class WindowChange(Struct, frozen=True):

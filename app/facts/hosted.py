@@ -17,6 +17,7 @@ from app.labels.affected import runs_on_pulls, views_of
 from app.labels.relabel import Place, places_of, read_verdict, relabel
 from app.labels.runs import StoredRun, runs_by_id
 
+ID_PREFIX = "upheld-pull-"
 _HOSTS = sa.select(agents).where(
     agents.c.workspace_id == sa.bindparam("workspace"),
     agents.c.hosted | (agents.c.id == sa.bindparam("also")),
@@ -33,7 +34,7 @@ def adopt(tx: Tx, workspace_id: int, places: Collection[Place], also_for: int | 
     if not (hosts := tx.rows(_HOSTS, workspace=workspace_id, also=also_for)):
         return
     candidates = {
-        f"github-{place[0]}-{place[1]}-{agent.id}": (agent, place, pull, matches)
+        f"{ID_PREFIX}{place[0]}-{place[1]}-{agent.id}": (agent, place, pull, matches)
         for place, pull in _pulls_at(tx, workspace_id, places)
         for agent in hosts
         if (matches := _is_by(agent, pull)) or agent.id == also_for

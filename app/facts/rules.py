@@ -62,8 +62,8 @@ def set_rule(tx: Tx, actor: Actor, sent: SentRule) -> RuleView:
         RuleVersion.key_type == key_type,
     )
     last = tx.exec(same.order_by(col(RuleVersion.version).desc())).first()
-    if last:
-        last.current = False
+    if last and not last.retired_at:
+        last.retired_at, last.retired_by = tx.now, actor.name
     on_pass, on_fail = _sides(sent)
     rule = RuleVersion(
         rule_id=(last.rule_id or last.id) if last else None,
@@ -89,7 +89,7 @@ def remove_rule(tx: Tx, actor: Actor, rule_id: int) -> None:
     tx.lock_workspace(actor.workspace_id)
     for rule, agent in _current(tx, actor):
         if (rule.rule_id or rule.id) == rule_id:
-            rule.current = False
+            rule.retired_at, rule.retired_by = tx.now, actor.name
             relabel_agent(tx, agent)
             return
     raise NotFound(f"This workspace has no rule {rule_id}. Take the id from its list of rules.")
@@ -111,7 +111,8 @@ def _view(rule: RuleVersion, agent: Agent) -> RuleView:
 
 def _current(tx: Tx, actor: Actor) -> list[tuple[RuleVersion, Agent]]:
     mine = select(RuleVersion, Agent).join(Agent).where(RuleVersion.workspace_id == actor.workspace_id)
-    return list(tx.exec(mine.where(col(RuleVersion.current)).order_by(col(Agent.name), col(RuleVersion.id))))
+    current = mine.where(col(RuleVersion.retired_at).is_(None))
+    return list(tx.exec(current.order_by(col(Agent.name), col(RuleVersion.id))))
 
 
 def _reads(sent: SentRule) -> tuple[str, str]:

@@ -17,7 +17,7 @@ from app.db.sql import as_json
 from app.db.tables.runs import run_texts
 from app.db.transactions import Tx
 from app.facts import run_store
-from app.facts.hosted import adopt
+from app.facts.hosted import ID_PREFIX, adopt
 from app.facts.prices import price
 from app.facts.settling import settle
 from app.labels.runs import StoredRun, runs_by_id
@@ -143,6 +143,8 @@ class _Intake:
         if (run := self.runs.get(sent.id)) is None:
             if name is None:
                 raise Invalid(f"agent: is required the first time that the run {sent.id!r} is sent; add it.")
+            if sent.id.startswith(ID_PREFIX):
+                raise Invalid(f"id: only hosted agents' runs start with {ID_PREFIX}; choose another.")
             status = sent.status or RunStatus.COMPLETED
             run = self.runs[sent.id] = StoredRun(
                 run_store.UNNUMBERED,

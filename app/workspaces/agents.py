@@ -21,15 +21,15 @@ _NAMED = sa.select(agents.c.name, agents.c.id).where(
 _IN_USE = sa.select(
     *agents.c["id", "name", "infer_outcomes", "sample_checks", "window_days", "window_changes"]
 ).where(among(agents.c.id, given("ids")))
-_CURRENT_RULES = (
+_RULES = (
     sa.select(rule_versions)
-    .where(among(rule_versions.c.agent_id, given("ids")), rule_versions.c.current)
-    .order_by(rule_versions.c.template, rule_versions.c.key_type)
+    .where(among(rule_versions.c.agent_id, given("ids")))
+    .order_by(*rule_versions.c["template", "key_type", "version"])
 )
 # With EXISTS, PostgreSQL may read every label to hash their agents.
 _A_RUN = sa.select(labels.c.agent_id).where(labels.c.agent_id == agents.c.id).order_by(labels.c.standing)
 _HAS_RUNS = _A_RUN.limit(1).scalar_subquery().is_not(None)
-_HAS_RULES = sa.exists().where(rule_versions.c.agent_id == agents.c.id, rule_versions.c.current)
+_HAS_RULES = sa.exists().where(rule_versions.c.agent_id == agents.c.id, rule_versions.c.retired_at.is_(None))
 
 
 class AgentInUse(msgspec.Struct, frozen=True):
@@ -55,7 +55,7 @@ def ensure_agents(tx: Tx, workspace_id: int, names: Collection[str]) -> dict[str
 
 def agents_in_use(tx: Tx, agent_ids: Collection[int]) -> dict[int, AgentInUse]:
     rules: dict[int, list[Rule]] = {agent_id: [] for agent_id in agent_ids}
-    for row in tx.rows(_CURRENT_RULES, ids=agent_ids):
+    for row in tx.rows(_RULES, ids=agent_ids):
         rules[row.agent_id].append(msgspec.convert(row, Rule, from_attributes=True))
     return {
         id_: AgentInUse(

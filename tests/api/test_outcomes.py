@@ -155,7 +155,7 @@ def test_a_rule_that_gives_one_side_writes_nothing_on_the_other(upheld):
 
 
 @sqlite_only
-def test_a_removed_rule_labels_nothing(upheld):
+def test_a_removed_rule_labels_nothing_and_stays_in_the_history(upheld):
     upheld.send_run("r", record_keys={"ticket": 7})
     by_key(upheld, state="resolved")
     rule = upheld.post("/rules", **SUPPORT)
@@ -164,6 +164,7 @@ def test_a_removed_rule_labels_nothing(upheld):
     upheld.delete(f"/rules/{rule['id']}")
 
     assert (upheld.standing("r"), upheld.items("/rules")) == ("unlabeled", [])
+    assert upheld.history("r") == ["resolved", "rule_retired"]
 
 
 def test_retracting_works_the_label_out_again_and_the_history_says_so(upheld, clock):

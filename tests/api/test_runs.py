@@ -34,6 +34,7 @@ def test_sending_a_run_again_updates_the_fields_given_and_adds_its_keys(upheld):
     [
         ({"agent": None}, "agent"),
         ({"id": "a/b"}, "[1].id"),
+        ({"id": "upheld-pull-1-2-3"}, "hosted"),
         ({"id": "x" * 257}, "256"),
         ({"status": "done"}, "[1].status"),
         ({"cost_usd": "0,42"}, "[1].cost_usd"),

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from app.core.facts import Rule, StateChange, Template
+from app.core.facts import Rule, RunFacts, StateChange, Template
 from app.core.keys import GITHUB_BRANCH, RecordKey
 from app.core.labels import Event, Label, Maturity, Offer, Source, maturity_at, weakest_first
 from app.core.resolving import Fate, PullState, Resolved
@@ -30,15 +30,17 @@ class Result(Struct, frozen=True):
     matures_at: datetime | None = None
 
 
-def fold(rules: Sequence[Rule], resolved: Resolved, changes: Sequence[StateChange], now: datetime) -> Offer:
+def fold(rules: Sequence[Rule], run: RunFacts, resolved: Resolved, now: datetime) -> Offer:
     events: list[Event] = []
     standing: dict[Label, RecordKey] = {}
     due: list[datetime] = []
     for rule in rules:
-        if rule.template is Template.CODING:
-            series = [[result] for result in _coding(_read_by(rule, resolved))]
-        else:
-            series = list(_support(rule, changes, now))
+        if rule.retired_at:
+            if run.received_at <= rule.retired_at:
+                events += _remembered(rule, rule.retired_at, _series(rule, run, resolved, now))
+            continue
+        series = _series(rule, run, resolved, now)
+        if rule.template is Template.SUPPORT:
             due += [last.matures_at for *_, last in series if last.matures_at and last.matures_at >= now]
         for results in series:
             labels = [_label(rule, result) for result in results]
@@ -49,6 +51,23 @@ def fold(rules: Sequence[Rule], resolved: Resolved, changes: Sequence[StateChang
         return Offer(None, events)
     winner = weakest_first(standing)[-1]
     return Offer(winner, events, standing[winner], min(due, default=None))
+
+
+def _series(rule: Rule, run: RunFacts, resolved: Resolved, now: datetime) -> list[list[Result]]:
+    if rule.template is Template.CODING:
+        return [[result] for result in _coding(_read_by(rule, resolved))]
+    return list(_support(rule, run.state_changes, now))
+
+
+def _remembered(rule: Rule, retired_at: datetime, series: list[list[Result]]) -> Iterator[Event]:
+    """What a version said before it was replaced or removed stays in the history, and labels nothing."""
+    results = (result for of_record in series for result in of_record if result.occurred_at <= retired_at)
+    said = [label for result in results if (label := _label(rule, result))]
+    for label in said:
+        yield Event(Source.RULE, None, label.outcome, label.occurred_at, f"{label.reason} (retired)")
+    if said:
+        reason = f"{rule.retired_by} retired version {rule.version} of the {rule.template} rule"
+        yield Event(Source.RULE, None, "rule_retired", retired_at, reason)
 
 
 def _read_by(rule: Rule, resolved: Resolved) -> Sequence[Fate]:

@@ -72,7 +72,9 @@ class RuleVersion(SQLModel, table=True):
     event_source: str
     on_pass: dict[str, Any] | None = Field(sa_type=sa.JSON)
     on_fail: dict[str, Any] | None = Field(sa_type=sa.JSON)
-    current: bool = True
+    retired_at: datetime | None = None
+    """When it was replaced or removed."""
+    retired_by: str | None = None
     created_at: datetime
     created_by: str
 

@@ -706,7 +706,8 @@ def upgrade() -> None:
         sa.Column("event_source", sa.String(), nullable=False),
         sa.Column("on_pass", sa.JSON(), nullable=True),
         sa.Column("on_fail", sa.JSON(), nullable=True),
-        sa.Column("current", sa.Boolean(), nullable=False),
+        sa.Column("retired_at", UTCDateTime(), nullable=True),
+        sa.Column("retired_by", sa.String(), nullable=True),
         sa.Column("created_at", UTCDateTime(), nullable=False),
         sa.Column("created_by", sa.String(), nullable=False),
         sa.ForeignKeyConstraint(
