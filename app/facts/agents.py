@@ -99,9 +99,11 @@ def set_agent(tx: Tx, actor: Actor, name: str, patch: AgentPatch) -> Agent:
 
 
 def locked_agent(tx: Tx, actor: Actor, name: str) -> Agent:
-    """The agent, created if it is new, with its workspace locked."""
+    """The agent that is being set up, created if it is new, with its workspace locked."""
     tx.lock_workspace(actor.workspace_id)
-    return tx.get_one(Agent, ensure_agents(tx, actor.workspace_id, [name])[name])
+    agent = tx.get_one(Agent, ensure_agents(tx, actor.workspace_id, [name])[name])
+    agent.set_up = True
+    return agent
 
 
 def relabel_agent(tx: Tx, agent: Agent) -> None:

@@ -29,7 +29,6 @@ _RULES = (
 # With EXISTS, PostgreSQL may read every label to hash their agents.
 _A_RUN = sa.select(labels.c.agent_id).where(labels.c.agent_id == agents.c.id).order_by(labels.c.standing)
 _HAS_RUNS = _A_RUN.limit(1).scalar_subquery().is_not(None)
-_HAS_RULES = sa.exists().where(rule_versions.c.agent_id == agents.c.id, rule_versions.c.retired_at.is_(None))
 
 
 class AgentInUse(msgspec.Struct, frozen=True):
@@ -70,15 +69,10 @@ def agents_in_use(tx: Tx, agent_ids: Collection[int]) -> dict[int, AgentInUse]:
 
 
 def list_agents(tx: Tx, actor: Actor) -> list[Agent]:
-    """Those with a run, a rule or a setting. A name that a run bore only for a while is left out."""
+    """Those that were set up or have a run. A name that a run bore only for a while is left out."""
     actor.require(Role.MEMBER, "read agents")
-    mine = select(Agent, _HAS_RUNS | _HAS_RULES).where(Agent.workspace_id == actor.workspace_id)
-    return [
-        agent
-        for agent, in_use in tx.exec(mine.order_by(col(Agent.name)))
-        if in_use
-        or agent.model_dump(exclude_defaults=True, exclude={"id", "workspace_id", "name", "created_at"})
-    ]
+    mine = select(Agent).where(Agent.workspace_id == actor.workspace_id, agents.c.set_up | _HAS_RUNS)
+    return list(tx.exec(mine.order_by(col(Agent.name))))
 
 
 def find_agent(tx: Tx, workspace_id: int, name: str) -> Agent | None:

@@ -197,3 +197,10 @@ def test_a_run_that_moves_to_an_agent_that_keeps_no_text_loses_its_text(upheld):
     upheld.send_run("r", agent="plain")
 
     assert upheld.run("r")["input"] is None
+
+
+@sqlite_only
+def test_an_agent_that_was_just_added_is_listed(upheld):
+    upheld.put("/agents/new")
+
+    assert [agent["name"] for agent in upheld.items("/agents")] == ["new"]

@@ -42,6 +42,8 @@ class Agent(SQLModel, table=True):
     workspace_id: int = Field(foreign_key="workspaces.id")
     name: str
     created_at: datetime
+    set_up: bool = False
+    """Someone added or configured it, as opposed to a run having named it."""
     window_days: float = 7
     window_changes: list[dict[str, Any]] = Field(default_factory=list, sa_type=sa.JSON)
     success_definition: str | None = None

@@ -550,6 +550,7 @@ def upgrade() -> None:
         sa.Column("workspace_id", sa.Integer(), nullable=False),
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("created_at", UTCDateTime(), nullable=False),
+        sa.Column("set_up", sa.Boolean(), nullable=False),
         sa.Column("window_days", sa.Float(), nullable=False),
         sa.Column("window_changes", sa.JSON(), nullable=False),
         sa.Column("success_definition", sa.String(), nullable=True),
