@@ -3,8 +3,8 @@
 import os
 
 from app.settings import Settings
-from workers.process import run_worker
-from workers.runner import Runner
+from workers.running.process import run_worker
+from workers.running.runner import Runner
 
 
 def _listen(settings: Settings, runner: Runner) -> None:

@@ -12,8 +12,8 @@ from rq.timeouts import TimerDeathPenalty
 
 from app.db.wake import rq_queue
 from app.settings import Settings
-from workers.process import run_worker
-from workers.runner import Runner
+from workers.running.process import run_worker
+from workers.running.runner import Runner
 
 _RECONNECT_SECONDS = 3
 runners: list[Runner] = []

@@ -28,7 +28,7 @@ def connect(
     """Pick an installation's repositories: all of them, or those named."""
     from datetime import UTC, datetime
 
-    from app.facts.installations import connect_repositories
+    from app.facts.github.installations import connect_repositories
     from app.workspaces.github_app import github_client
 
     if not (match := _INSTALLATION.fullmatch(installation_id.strip())):

@@ -1,4 +1,4 @@
-"""The kinds of work, and the wait after a failure. `workers.jobs` says what runs each kind."""
+"""The kinds of work, and the wait after a failure. `workers.lanes` says what runs each kind."""
 
 from enum import StrEnum
 

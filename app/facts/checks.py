@@ -7,10 +7,10 @@ import sqlalchemy as sa
 from pydantic import Field
 
 from app.core.actors import Actor, Role
+from app.core.counting.traits import standings
 from app.core.errors import Invalid
 from app.core.inputs import Flag, Input, Name, Reason, Whole
 from app.core.labels import Source
-from app.core.traits import standings
 from app.db.sql import among
 from app.db.tables.labels import labels
 from app.db.tables.runs import runs

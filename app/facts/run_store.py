@@ -7,7 +7,7 @@ from app.db.sql import among
 from app.db.tables.runs import key_types, outcomes, run_keys, run_texts, runs
 from app.db.tables.workspaces import workspaces
 from app.db.transactions import Tx
-from app.facts import trace_store
+from app.facts.traces import trace_store
 from app.labels.changes import take_numbers
 from app.labels.exporting import notice_new_traces
 from app.labels.relabel import Place, unlabel

@@ -7,12 +7,12 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
+from app.core.counting.shares import shares_of
+from app.core.counting.traits import standing_of
 from app.core.decision import Decision, Verdict, decide
 from app.core.facts import RunFacts
 from app.core.jobs import Kind
 from app.core.labels import Label, Source
-from app.core.shares import shares_of
-from app.core.traits import standing_of
 from app.db.sql import among, as_json, given, replacing
 from app.db.tables.judge import Stage, judgements
 from app.db.tables.labels import labels

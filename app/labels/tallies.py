@@ -8,8 +8,8 @@ from functools import lru_cache
 import sqlalchemy as sa
 from msgspec import Struct
 
-from app.core.shares import Share, record_traits
-from app.core.traits import SPREAD
+from app.core.counting.shares import Share, record_traits
+from app.core.counting.traits import SPREAD
 from app.db.sql import adding, among, given
 from app.db.tables.labels import cells, shares, tallies
 from app.db.transactions import Tx

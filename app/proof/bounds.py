@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from app.core.github import Pull
-from app.core.references import IsOurs, mentioned_pulls, own_number, split_message
+from app.core.reverts.references import IsOurs, mentioned_pulls, own_number, split_message
 from app.proof.bots import lands_work_of
 from app.proof.landings import (
     Landing,

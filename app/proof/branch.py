@@ -7,7 +7,7 @@ from datetime import datetime
 
 from app.core.errors import Unavailable
 from app.core.github import Pull
-from app.core.verdicts import FORCED_OFF, Verdict
+from app.core.reverts.verdicts import FORCED_OFF, Verdict
 from app.proof.cache import GitCache
 from app.proof.carried import taken_out
 from app.proof.examine import Examiner, Revert

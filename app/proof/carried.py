@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from app.core.edits import overlap
 from app.core.github import Pull
+from app.core.reverts.edits import overlap
 from app.proof.history import History
 from app.proof.landings import Landing
 from app.proof.replay import undo

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from app.core import verdicts
-from app.core.edits import inverse
-from app.core.references import (
+from app.core.reverts import verdicts
+from app.core.reverts.edits import inverse
+from app.core.reverts.references import (
     Reference,
     Statement,
     announces_revert,
@@ -15,7 +15,7 @@ from app.core.references import (
     speaks_of_reverting,
     titles_of,
 )
-from app.core.verdicts import Replay, Verdict
+from app.core.reverts.verdicts import Replay, Verdict
 from app.proof.history import History
 from app.proof.landings import Landing
 from app.proof.replay import MOST_TARGETS, replay_group

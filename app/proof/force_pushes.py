@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from app.core.edits import overlap
 from app.core.github import Pull
-from app.core.references import own_number
+from app.core.reverts.edits import overlap
+from app.core.reverts.references import own_number
 from app.proof.history import History
 from app.proof.landings import Landing, same_change
 from app.proof.replay import undo

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from app.core.references import IsOurs
+from app.core.reverts.references import IsOurs
 from app.proof.bounds import Stretch
 from app.proof.git import GitFailed
 from app.proof.landings import Landing, Originals

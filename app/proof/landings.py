@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 from app.core.github import Pull
-from app.core.references import own_number, split_message
+from app.core.reverts.references import own_number, split_message
 from app.proof.store import CannotProve, Commit, Span, Store
 from app.proof.values import Landed
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from app.core.verdicts import Replay
+from app.core.reverts.verdicts import Replay
 from app.proof.git import GitFailed, GitTimedOut
 from app.proof.store import MISSING_FILE, MOST_FILES, TOO_MANY_FILES, CannotProve, Span, Store, mirrored
 

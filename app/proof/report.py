@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 
 from app.core.github import RevertKind
-from app.core.references import own_number
+from app.core.reverts.references import own_number
 from app.proof.examine import Revert
 from app.proof.scan import Scan
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from app.core.errors import Invalid, NotFound
-from app.core.references import IsOurs
+from app.core.reverts.references import IsOurs
 from app.proof.examine import Examiner, Revert
 from app.proof.git import GitFailed, require_git
 from app.proof.history import History

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from app.core.edits import Edit, edit_between
 from app.core.github import Pull
+from app.core.reverts.edits import Edit, edit_between
 from app.proof.git import Git, GitFailed
 from app.proof.objects import Objects
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from app.core.github import Pull
-from app.core.references import (
+from app.core.reverts.references import (
     Names,
     Reference,
     Statement,

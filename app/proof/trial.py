@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from app.core.edits import Overlap, overlap, undone_lines, weight
-from app.core.verdicts import Replay
+from app.core.reverts.edits import Overlap, overlap, undone_lines, weight
+from app.core.reverts.verdicts import Replay
 from app.proof.landings import Landing
 from app.proof.replay import may_match, replay
 from app.proof.store import CannotProve, Store

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from operator import attrgetter
 
-from app.core.edits import inverse, undone_lines, weight
+from app.core.reverts.edits import inverse, undone_lines, weight
 from app.proof.landings import Landing
 from app.proof.store import Store, mirrored
 from app.proof.targets import RECENT

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from app.core.numbers import Counts
-from app.core.shares import VOTE_KINDS, record_traits
-from app.core.traits import SPREAD
+from app.core.counting.numbers import Counts
+from app.core.counting.shares import VOTE_KINDS, record_traits
+from app.core.counting.traits import SPREAD
 from app.db.tables.labels import cells, shares, tallies
 from app.db.transactions import Tx
 from app.labels.tallies import ALL_AGENTS, MARKS, week_of

@@ -9,10 +9,10 @@ from msgspec import structs
 from pydantic import model_validator
 
 from app.core.actors import Actor, Role
+from app.core.counting.numbers import Counts, Numbers, numbers_of
+from app.core.counting.rates import TargetVerdict, judge_target
 from app.core.facts import AgentSettings
 from app.core.inputs import Input, Name, Time, Word
-from app.core.numbers import Counts, Numbers, numbers_of
-from app.core.rates import TargetVerdict, judge_target
 from app.db.tables.workspaces import Agent
 from app.db.transactions import Tx
 from app.reports.counts import Scope, counts_by

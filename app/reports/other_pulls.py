@@ -7,12 +7,12 @@ from typing import Any
 import sqlalchemy as sa
 from msgspec import structs
 
-from app.core import traits
+from app.core.counting import traits
+from app.core.counting.numbers import Counts, PullCounts
+from app.core.counting.rates import Interval
+from app.core.counting.shares import PULL_RECORD
 from app.core.ledger import RevertFacts
-from app.core.numbers import Counts, PullCounts
-from app.core.rates import Interval
 from app.core.resolving import inside
-from app.core.shares import PULL_RECORD
 from app.db.sql import among
 from app.db.tables.github import picks, pull_totals, pulls, reverts
 from app.db.tables.labels import shares

@@ -6,8 +6,8 @@ from msgspec import Struct
 from app.core.actors import Actor
 from app.db.tables.github import picks, repository_names
 from app.db.transactions import Tx
-from app.facts.picking import Offers, bare_name
-from app.facts.picks import PickState
+from app.facts.github.picking import Offers, bare_name
+from app.facts.github.picks import PickState
 from app.labels.affected import mentioned_names
 
 _HELD = (PickState.ACTIVE, PickState.PAUSED)

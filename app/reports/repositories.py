@@ -8,7 +8,7 @@ from msgspec import Struct
 from app.core.actors import Actor, Role
 from app.db.tables.github import picks, pulls, repositories
 from app.db.transactions import Tx
-from app.facts.picks import PROBLEMS, PickState
+from app.facts.github.picks import PROBLEMS, PickState
 
 
 class RepositoryView(Struct):

@@ -8,12 +8,12 @@ import sqlalchemy as sa
 from msgspec import Struct
 
 from app.core.actors import Actor, Role
+from app.core.counting.shares import FLAGGED_MARK
 from app.core.decision import PullSummary
 from app.core.errors import NotFound
 from app.core.github import RevertKind
 from app.core.inputs import Word
 from app.core.ledger import RevertStatus, Ruling
-from app.core.shares import FLAGGED_MARK
 from app.db.sql import among
 from app.db.tables.github import picks, pulls, repositories, revert_decisions, reverts
 from app.db.tables.labels import shares

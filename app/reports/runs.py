@@ -10,6 +10,7 @@ import msgspec
 import sqlalchemy as sa
 
 from app.core.actors import Actor, Role
+from app.core.counting.traits import standings
 from app.core.decision import PullSummary
 from app.core.errors import Invalid
 from app.core.facts import RunStatus
@@ -17,7 +18,6 @@ from app.core.inputs import Flag, Input, Name, Text, Time, Word, parse
 from app.core.keys import RecordKey, read_key, read_type
 from app.core.labels import Candidate, HistoryEntry, Label, Maturity, Source
 from app.core.money import to_usd
-from app.core.traits import standings
 from app.db.sql import among
 from app.db.tables.labels import labels
 from app.db.tables.runs import BY_TYPE, key_types, run_keys, run_texts, runs

@@ -4,9 +4,9 @@ import sqlalchemy as sa
 from msgspec import Struct
 
 from app.core.actors import Actor
+from app.core.counting.rates import TargetVerdict
 from app.core.jobs import Kind
 from app.core.keys import GITHUB_TYPES
-from app.core.rates import TargetVerdict
 from app.db.tables.work import work
 from app.db.transactions import Tx
 from app.reports.coverage import AgentCoverage, CoverageQuery, coverage

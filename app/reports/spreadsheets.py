@@ -10,8 +10,8 @@ from decimal import Decimal
 import msgspec
 
 from app.core.actors import Actor
+from app.core.counting.numbers import Numbers
 from app.core.inputs import MAX_BATCH
-from app.core.numbers import Numbers
 from app.db.transactions import Database
 from app.reports.coverage import Coverage, Group
 from app.reports.paging import Page

@@ -11,7 +11,7 @@ from contextlib import suppress
 import atheris
 
 with atheris.instrument_imports(include=["app"]):
-    from app.core.edits import edit_between
+    from app.core.reverts.edits import edit_between
     from app.proof.git import GitFailed
     from app.proof.landings import committed_at
     from app.proof.objects import read_header

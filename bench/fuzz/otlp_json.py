@@ -12,10 +12,10 @@ import msgspec
 with atheris.instrument_imports(include=["app"]):
     from app.core.errors import Refusal
     from app.core.keys import read_key
-    from app.core.span_attributes import KEY_PREFIX, ROOT_ONLY, WANTED
-    from app.core.spans import SpanTree, Summary
     from app.core.text import MAX_NAME, storable
-    from app.facts.otlp import read_spans
+    from app.core.traces.span_attributes import KEY_PREFIX, ROOT_ONLY, WANTED
+    from app.core.traces.spans import SpanTree, Summary
+    from app.facts.traces.otlp import read_spans
 
 from tests import otlp
 

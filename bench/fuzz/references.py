@@ -10,8 +10,8 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["app"]):
-    from app.core import references
-    from app.core.references import Names
+    from app.core.reverts import references
+    from app.core.reverts.references import Names
 
 PIECES = [
     *(

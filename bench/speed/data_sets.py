@@ -19,11 +19,11 @@ from app.db import schema
 from app.db.tables.github import Revert, pulls
 from app.db.tables.work import work
 from app.db.transactions import Database
+from app.facts.github.picks import pick_repository
+from app.facts.github.pulls import store_pulls
+from app.facts.github.repositories import finish_sync, see_repository
 from app.facts.outcomes import KeyOutcome, store_key_outcomes
-from app.facts.picks import pick_repository
-from app.facts.pulls import store_pulls
-from app.facts.repositories import finish_sync, see_repository
-from app.facts.reverts import revert_id, store_reverts
+from app.facts.reverts.found import revert_id, store_reverts
 from app.facts.runs import SentRun, store_runs
 from app.workspaces.directory import operator_in
 from bench.speed import options

@@ -3,10 +3,10 @@ from decimal import Decimal
 
 import pytest
 
+from app.core.counting.rates import Rate, judge_target
 from app.core.errors import Invalid
 from app.core.inputs import Content, Time, parse
 from app.core.keys import MalformedKey, read_key
-from app.core.rates import Rate, judge_target
 from app.facts.runs import SentRun
 
 

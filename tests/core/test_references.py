@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.core.references import (
+from app.core.reverts.references import (
     announces_revert,
     mentioned_pulls,
     own_number,

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.core.edits import Overlap, edit_between, overlap
-from app.core.references import Names, Reference
-from app.core.verdicts import Replay, not_replayed, replayed, unprovable
+from app.core.reverts.edits import Overlap, edit_between, overlap
+from app.core.reverts.references import Names, Reference
+from app.core.reverts.verdicts import Replay, not_replayed, replayed, unprovable
 
 TOOL = Reference(Names.PULL, "12", by_tool=True)
 HAND = Reference(Names.PULL, "12", by_tool=False)

@@ -8,8 +8,8 @@ from google.protobuf.wrappers_pb2 import BytesValue
 
 from app.core.errors import Refusal, TooLarge
 from app.core.money import BILLION
-from app.core.spans import SpanTree, Summary
-from app.facts.otlp import read_spans
+from app.core.traces.spans import SpanTree, Summary
+from app.facts.traces.otlp import read_spans
 from tests.otlp import GPT_4O, START, as_json, as_protobuf, pairs, request, span, trace_id
 
 NOW = datetime(2027, 1, 1, tzinfo=UTC)

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from app.core.errors import Refusal
 from app.core.github import Repository
 from app.db.tables.github import pulls
-from app.facts.repositories import see_repository
+from app.facts.github.repositories import see_repository
 from tests.harness.marks import sqlite_only
 
 

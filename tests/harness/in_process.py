@@ -18,8 +18,8 @@ from app.web.server import create_app
 from tests.harness.environment import in_effect, loaded
 from tests.harness.workspace import Workspace
 from workers import rq_worker
-from workers.attempt import run_job
 from workers.job import Services
+from workers.running.attempt import run_job
 
 URL = "http://127.0.0.1:8000"
 ENDLESS = 2000

@@ -9,8 +9,8 @@ from app.settings import Settings
 from tests.harness import mishaps
 from tests.harness.marks import sqlite_only
 from tests.harness.processes import free_port
-from workers.alone import run_alone
 from workers.job import Services
+from workers.running.alone import run_alone
 
 # Python runs this in each process that it starts. It puts a bad job in the place of pruning.
 POISON = """
@@ -20,9 +20,9 @@ def prune(job):
     if job.subject == "kills" and not os.path.exists("mended"):
         os.kill(os.getpid(), signal.SIGKILL)
     if job.subject == "hangs" and not os.path.exists("mended"):
-        from workers import jobs
-        mine = jobs.lane_of(job.claim.kind)
-        jobs.LANES = [lane._replace(patience=0.2) if lane is mine else lane for lane in jobs.LANES]
+        from workers import lanes
+        mine = lanes.lane_of(job.claim.kind)
+        lanes.LANES = [lane._replace(patience=0.2) if lane is mine else lane for lane in lanes.LANES]
         with open("hung", "a") as note:
             print(os.getpid(), file=note)
         time.sleep(3600)

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from app.core.github import Pull
-from app.core.references import telling_lines
+from app.core.reverts.references import telling_lines
 from app.proof.branch import prove_branch
 from app.proof.cache import GitCache
 from app.proof.report import rows_of

@@ -7,9 +7,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from app.core.actors import Actor, Role
+from app.core.counting.traits import standings
 from app.core.jobs import back_off
 from app.core.labels import Source
-from app.core.traits import standings
 from app.db.sql import among
 from app.db.tables.judge import Judgement, JudgeState, Stage, judgements
 from app.db.tables.labels import labels

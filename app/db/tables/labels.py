@@ -46,7 +46,7 @@ class Change(SQLModel, table=True):
 
 
 class RunShare(SQLModel, table=True):
-    """An `app.core.shares.Share`, with what reports filter and group by."""
+    """An `app.core.counting.shares.Share`, with what reports filter and group by."""
 
     __tablename__ = "shares"
     __table_args__ = (

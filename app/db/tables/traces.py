@@ -12,7 +12,7 @@ class Trace(SQLModel, table=True):
     """The workspace's id, a colon and the trace id."""
     run_number: int = Field(sa_type=BIG, index=True)
     summary: str
-    """JSON of `app.core.spans.Summary`."""
+    """JSON of `app.core.traces.spans.Summary`."""
 
 
 class TracedRun(SQLModel, table=True):
@@ -25,7 +25,7 @@ class TracedRun(SQLModel, table=True):
 
 
 class SpanNode(SQLModel, table=True):
-    """An `app.core.spans.Node`."""
+    """An `app.core.traces.spans.Node`."""
 
     __tablename__ = "spans"
     __table_args__ = (CLUSTERED,)

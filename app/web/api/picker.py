@@ -2,7 +2,7 @@
 
 from app.core.actors import Role
 from app.core.inputs import BigId, Name
-from app.facts import picking
+from app.facts.github import picking
 from app.reports.paging import Page, Paged, page_of
 from app.reports.picker import Pickable, picker
 from app.reports.repositories import RepositoryView, list_repositories

@@ -2,7 +2,7 @@
 
 from app.core.actors import Role
 from app.core.inputs import BigId, Flag, Input
-from app.facts.picks import set_enabled
+from app.facts.github.picks import set_enabled
 from app.reports import repositories
 from app.reports.paging import Page, Paged, page_of
 from app.web.api.endpoint import Api, Call

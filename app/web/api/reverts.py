@@ -3,8 +3,8 @@
 from app.core.actors import Role
 from app.core.inputs import Id
 from app.core.ledger import RevertStatus
-from app.facts.decisions import decide_reverts
-from app.facts.named_reverts import NamedRevert, name_revert
+from app.facts.reverts.decisions import decide_reverts
+from app.facts.reverts.named import NamedRevert, name_revert
 from app.reports import reverts
 from app.reports.paging import Page
 from app.web.api.endpoint import Api, Call

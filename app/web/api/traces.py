@@ -32,8 +32,8 @@ def send_traces(call: Call, body: bytes) -> Response:
     """Take in OpenTelemetry spans, as OTLP in protobuf or JSON. A trace is a run."""
     from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
-    from app.facts.otlp import read_spans
-    from app.facts.traces import store_spans
+    from app.facts.traces.intake import store_spans
+    from app.facts.traces.otlp import read_spans
 
     media_type = _media_type(call.request)
     if media_type not in (JSON, PROTOBUF):

@@ -8,8 +8,8 @@ from app.core.actors import Role
 from app.core.errors import Refusal, Unauthorized
 from app.core.github import FIRST_READ
 from app.core.inputs import BigId, Flag, Input, Name
-from app.facts import picking
-from app.facts.picks import set_enabled
+from app.facts.github import picking
+from app.facts.github.picks import set_enabled
 from app.reports.picker import picker
 from app.reports.repositories import list_repositories
 from app.web.pages.page import Pages, Visit

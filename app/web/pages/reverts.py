@@ -10,8 +10,8 @@ from app.core.errors import Invalid
 from app.core.inputs import Id, Input, Reason, Word
 from app.core.ledger import RevertStatus
 from app.core.text import counted
-from app.facts.decisions import decide_reverts
-from app.facts.named_reverts import NamedRevert, name_revert
+from app.facts.reverts.decisions import decide_reverts
+from app.facts.reverts.named import NamedRevert, name_revert
 from app.reports.repositories import list_repositories
 from app.reports.reverts import RevertFilter, count_reverts, get_revert, list_reverts
 from app.web.pages.formats import segment

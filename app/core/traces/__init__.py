@@ -1,0 +1,1 @@
+"""What spans say, and how they fold into a run."""

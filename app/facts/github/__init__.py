@@ -1,0 +1,1 @@
+"""What GitHub says: installations, repositories, pull requests, and the picks that follow them."""

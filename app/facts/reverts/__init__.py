@@ -1,0 +1,1 @@
+"""Reverts: those that the proof finds, those that admins name, and the decisions on both."""

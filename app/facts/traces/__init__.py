@@ -1,0 +1,1 @@
+"""OpenTelemetry spans, and the runs that follow from them."""

@@ -1,0 +1,1 @@
+"""The jobs that follow GitHub: webhooks, installations, syncs and proofs."""

@@ -1,0 +1,1 @@
+"""How a worker claims jobs, runs them and outlives those that go wrong."""
