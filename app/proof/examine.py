@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from app.core.reverts import verdicts
@@ -46,13 +45,10 @@ class Examiner:
         self._landings = landings
         stretch = history.landings[landings[-1].depth : landings[0].depth + 1 + RECENT]
         searched = [each for each in stretch if not each.opened]
-        with ThreadPoolExecutor(1) as pool:
-            # Git compares the trees while the messages are read.
-            compared = pool.submit(self._store.load_changes, [each.span for each in searched])
-            history.originals.load(pull for each in landings for pull in each.pulls)
-            self._statements = {landing: targets.statements(landing) for landing in landings}
-            targets.prepare(said for statements in self._statements.values() for said in statements)
-            compared.result()
+        self._store.foresee_changes([each.span for each in searched])
+        history.originals.load(pull for each in landings for pull in each.pulls)
+        self._statements = {landing: targets.statements(landing) for landing in landings}
+        targets.prepare(said for statements in self._statements.values() for said in statements)
         self._unnamed = Unnamed(self._store, landings, searched)
 
     def reverts(self) -> Iterator[list[Revert]]:

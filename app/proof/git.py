@@ -1,9 +1,11 @@
 """Runs git with none of the machine's or the user's configuration, and never without a time limit."""
 
+import hashlib
 import os
 import re
 import signal
 import subprocess
+import zlib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
@@ -20,7 +22,7 @@ _INHERITED = re.compile(
     r"|CURL_CA_BUNDLE|(?i:(https?|all|no)_proxy)"
 )
 # Git walks commits newest first, so throwaway ones that come after all others end its walk at once.
-_LATE = "@4000000000 +0000"
+_SIGNED = "Upheld <upheld@localhost> 4000000000 +0000"
 _FIXED = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
@@ -30,11 +32,6 @@ _FIXED = {
     "GIT_NO_LAZY_FETCH": "1",
     "GIT_FLUSH": "0",
     "LC_ALL": "C",
-    **{
-        f"GIT_{role}_{part}": value
-        for role in ("AUTHOR", "COMMITTER")
-        for part, value in (("NAME", "Upheld"), ("EMAIL", "upheld@localhost"), ("DATE", _LATE))
-    },
 }
 
 
@@ -56,6 +53,20 @@ class Git:
 
     def create(self, object_format: str = "sha1") -> None:
         self.run("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}")
+
+    def write_commit(self, tree: str, parent: str) -> str:
+        """A throwaway commit. Starting `git commit-tree` for it would cost as much as the replay itself."""
+        text = f"tree {tree}\nparent {parent}\nauthor {_SIGNED}\ncommitter {_SIGNED}\n\nreplay\n"
+        stored = f"commit {len(text)}\0{text}".encode()
+        commit = hashlib.new("sha1" if len(tree) == 40 else "sha256", stored).hexdigest()
+        file = self.folder / "objects" / commit[:2] / commit[2:]
+        try:
+            file.parent.mkdir(exist_ok=True)
+            (draft := file.with_name("tmp_obj_replay")).write_bytes(zlib.compress(stored))
+            draft.replace(file)
+        except OSError as error:
+            raise GitFailed(f"A commit cannot be written: {error}") from None
+        return commit
 
     def run(self, *arguments: str, lines: Iterable[str] = (), config: Mapping[str, str] | None = None) -> str:
         return self.attempt(*arguments, lines=lines, config=config, allowed=(0,))[1]

@@ -64,10 +64,7 @@ def apply(store: Store, change: Span, tree: str, deadline: float | None = None) 
     """The tree with the change made, or None if that conflicts."""
     base, tip = change
     # Before git 2.40 `merge-tree` takes no merge base, so two throwaway children of `base` fix it.
-    ours, theirs = (
-        store.git.run("commit-tree", "-m", "replay", "-p", base, side).strip()
-        for side in (tree, f"{tip}^{{tree}}")
-    )
+    ours, theirs = (store.git.write_commit(side, base) for side in (tree, store.tree(tip)))
     deadline = deadline or time.monotonic() + MOST_SECONDS
     with suppress(GitFailed):
         return _merge(store, ours, theirs, deadline)

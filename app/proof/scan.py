@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,11 +11,11 @@ from pathlib import Path
 from app.core.errors import Invalid, NotFound
 from app.core.reverts.references import IsOurs
 from app.proof.examine import Examiner, Revert
-from app.proof.git import GitFailed, require_git
+from app.proof.git import Git, GitFailed, require_git
 from app.proof.history import History
 from app.proof.landings import Landing
 from app.proof.scratch import borrowing
-from app.proof.store import Remote, Store
+from app.proof.store import Remote, Span, Store
 from app.proof.targets import RECENT, Targets
 
 # The oldest landings that are scanned may revert yet older ones.
@@ -51,8 +51,10 @@ def _scan(
     head = store.held_commits([named]).get(named)
     if head is None:
         raise NotFound(f"{ref} is not a commit in {clone.path}. Give --branch a branch, a tag or a commit.")
+    count = max(limit + _BEYOND_LIMIT, RECENT)
+    store.foresee_changes(_first_parent_spans(store.git, head, count))
     history = History(store, head, clone.is_ours())
-    history.extend_to(max(limit + _BEYOND_LIMIT, RECENT))
+    history.extend_to(count)
     landings = history.landings[:limit]
     reverts: list[Revert] = []
     examiner = Examiner(history, Targets(history, counts_other_branches=False), landings[::-1])
@@ -61,6 +63,13 @@ def _scan(
         if on_progress:
             on_progress(done, len(landings))
     return Scan(landings, sorted(reverts, key=lambda revert: revert.landing.depth))
+
+
+def _first_parent_spans(git: Git, head: str, count: int) -> Iterator[Span]:
+    """Listing them takes a fraction of the time of reading their messages and all that they merged."""
+    for line in git.run("rev-list", "--first-parent", "--parents", f"--max-count={count}", head).splitlines():
+        tip, *parents = line.split()
+        yield parents[0] if parents else tip, tip
 
 
 class _Clone:

@@ -1,6 +1,7 @@
 """Reads commits, changed files and their lines from a repository that may lack some of its files."""
 
 from collections.abc import Collection, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
 from app.core.github import Pull
@@ -66,8 +67,11 @@ class Store:
         self._objects = Objects(git)
         self._edits: dict[str, Edit] = {}
         self._lines_kept = 0
+        self._background = ThreadPoolExecutor(1)
+        self._foreseen: list[Future[None]] = []
 
     def close(self) -> None:
+        self._background.shutdown(cancel_futures=True)
         self._objects.close()
 
     def log(self, tips: Iterable[str], hidden: Iterable[str] = (), *options: str) -> dict[str, Commit]:
@@ -134,6 +138,15 @@ class Store:
 
     def load_changes(self, spans: Iterable[Span]) -> None:
         """Compares trees alone, all in one call."""
+        while self._foreseen:
+            self._foreseen.pop().result()
+        self._compare(spans)
+
+    def foresee_changes(self, spans: Iterable[Span]) -> None:
+        """Has git compare these while the caller does something else. They are iterated in another thread."""
+        self._foreseen.append(self._background.submit(self._compare, spans))
+
+    def _compare(self, spans: Iterable[Span]) -> None:
         wanted = [span for span in dict.fromkeys(spans) if span not in self._changes]
         if not wanted:
             return
@@ -163,15 +176,17 @@ class Store:
         if len(changes) > MOST_FILES:
             raise CannotProve(TOO_MANY_FILES)
         self.load_blobs(changes.values())
-        self._load_edits(changes.values())
+        self.load_edits(changes.values())
         return {path: self._edits[record] for path, record in changes.items()}
 
     def edit(self, record: str) -> Edit:
         """The edit of one file whose blobs are loaded."""
-        self._load_edits([record])
+        if record not in self._edits:
+            self.load_edits([record])
         return self._edits[record]
 
-    def _load_edits(self, records: Iterable[str]) -> None:
+    def load_edits(self, records: Iterable[str]) -> None:
+        """In one batch git unpacks the next files while the lines of the last are counted."""
         if self._lines_kept > _MOST_LINES_KEPT:
             self._edits, self._lines_kept = {}, 0
         wanted = {record: _blobs(record) for record in records if record not in self._edits}

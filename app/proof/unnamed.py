@@ -16,6 +16,7 @@ _MOST_LOOKALIKES = 20
 _MOST_PATHS = 12
 _MOST_VERSIONS = 15
 _NEARBY = 100
+_FILES_AT_ONCE = 100
 
 _depth = attrgetter("depth")
 
@@ -43,18 +44,16 @@ class Unnamed:
         }
         store.load_blobs(self._probes.values())
         self._growth = {each: store.growth(record) for each, record in self._probes.items()}
+        self._same_size = {each: self._of_opposite_size(each) for each in landings if each in compared}
+        probed = (each for one, others in self._same_size.items() if others for each in (one, *others))
+        self._prints = self._fingerprints([self._probes[each] for each in probed])
 
     def inverses(self, landing: Landing) -> Iterator[Landing]:
         """The landings whose every line this one takes back, newest first. A replay has the last word."""
         store = self._store
-        mirror, others = self._lookalikes[landing]
-        growth = self._growth.get(landing)
-        others = [] if growth is None else [each for each in others if self._growth[each] == -growth]
-        if growth == 0:
-            # Size tells nothing here, and version bumps alone would have every manifest read.
-            others = [each for each in others if each.depth - landing.depth <= _NEARBY]
-        for other in others:
-            if self._opposite(self._probes[landing], self._probes[other]):
+        mirror, _ = self._lookalikes[landing]
+        for other in self._same_size.get(landing, ()):
+            if self._prints[self._probes[landing]] == -self._prints[self._probes[other]]:
                 ours, theirs = (self._changes[each].values() for each in (landing, other))
                 store.load_blobs([*ours, *theirs])
                 if all(map(self._opposite, ours, theirs)):
@@ -89,6 +88,22 @@ class Unnamed:
                     break
         best = max(undone, key=lambda each: (undone[each], -each.depth), default=None)
         return (best, undone[best] / own_lines) if best and undone[best] else None
+
+    def _of_opposite_size(self, landing: Landing) -> list[Landing]:
+        growth, (_, others) = self._growth[landing], self._lookalikes.get(landing, (None, []))
+        others = [] if growth is None else [each for each in others if self._growth[each] == -growth]
+        # With no growth size tells nothing, and version bumps alone would have every manifest read.
+        return [each for each in others if growth or each.depth - landing.depth <= _NEARBY]
+
+    def _fingerprints(self, records: list[str]) -> dict[str, int]:
+        """Opposite edits get opposite numbers."""
+        found = {}
+        unique = list(dict.fromkeys(records))
+        for start in range(0, len(unique), _FILES_AT_ONCE):
+            self._store.load_edits(batch := unique[start : start + _FILES_AT_ONCE])
+            for record in batch:
+                found[record] = sum(hash(line) * count for line, count in self._store.edit(record).items())
+        return found
 
     def _opposite(self, record: str, other: str) -> bool:
         return self._store.edit(record) == inverse(self._store.edit(other))
