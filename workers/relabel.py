@@ -7,18 +7,17 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
-from app.core.keys import GITHUB_BRANCH, GITHUB_PR, RecordKey
+from app.core.keys import RecordKey
 from app.db.tables.github import Pick, picks, pulls
 from app.db.tables.runs import run_keys, runs
 from app.db.tables.workspaces import Agent
 from app.facts.hosted import adopt
 from app.facts.settling import BATCH, settle_numbered
-from app.labels.affected import in_workspace, names_of
+from app.labels.affected import in_workspace, keys_naming, names_of
 from workers.job import Job
 
 # SQLite's write lock has no queue: waiting writers poll for it, and need a moment in which it is free.
 _TURN_SECONDS = 0.003
-_SEPARATORS = {GITHUB_PR: "#", GITHUB_BRANCH: ":"}
 
 
 def relabel_agent(job: Job) -> None:
@@ -47,14 +46,10 @@ def relabel_repository(job: Job) -> None:
         pick = tx.get_one(Pick, int(job.subject))
         names = names_of(tx, [pick.repository_id])[pick.repository_id]
     keyed = sa.select(run_keys.c.key_value, run_keys.c.run_number)
+    mine = in_workspace(run_keys.c.run_number, pick.workspace_id)
     for name in sorted(names):
-        for key_type, separator in _SEPARATORS.items():
-            named = (
-                run_keys.c.key_value > f"{name}{separator}",
-                run_keys.c.key_value < f"{name}{chr(ord(separator) + 1)}",
-            )
-            mine = in_workspace(run_keys.c.run_number, pick.workspace_id)
-            _relabel(job, pick.workspace_id, keyed.where(*named, run_keys.c.key_type == key_type, mine))
+        for named in keys_naming(name):
+            _relabel(job, pick.workspace_id, keyed.where(named, mine))
     _adopt(job, pick.workspace_id, pick.repository_id, pick.view_id, None)
 
 

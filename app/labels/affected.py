@@ -6,7 +6,15 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
-from app.core.keys import GITHUB_TYPES, RecordKey, branch_key, pull_key, split_github_key
+from app.core.keys import (
+    GITHUB_BRANCH,
+    GITHUB_PR,
+    GITHUB_TYPES,
+    RecordKey,
+    branch_key,
+    pull_key,
+    split_github_key,
+)
 from app.db.sql import among, given, matching
 from app.db.tables.github import picks, pulls, repositories, repository_names
 from app.db.tables.runs import run_keys, run_numbers
@@ -60,6 +68,16 @@ def names_of(tx: Tx, repository_ids: Collection[int]) -> dict[int, set[str]]:
     for repository_id, name in tx.rows(_NAMES, ids=repository_ids):
         names[repository_id].add(name)
     return names
+
+
+def keys_naming(name: str) -> list[sa.ColumnElement[bool]]:
+    """The ranges of the index of keys that use this repository name, one for each type."""
+    return [
+        (run_keys.c.key_value > f"{name}{separator}")
+        & (run_keys.c.key_value < f"{name}{chr(ord(separator) + 1)}")
+        & (run_keys.c.key_type == key_type)
+        for key_type, separator in ((GITHUB_PR, "#"), (GITHUB_BRANCH, ":"))
+    ]
 
 
 def mentioned_names(tx: Tx, workspace_id: int) -> set[str]:

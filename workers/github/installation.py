@@ -3,12 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from http import HTTPStatus
 
 import sqlalchemy as sa
 
+from app.core.github import Repository
 from app.core.jobs import Kind
+from app.db.tables.github import KnownRepository
 from app.db.tables.work import work
-from app.facts.github import former_names, installations
+from app.facts.github import former_names, installations, taken_names
+from app.facts.github.repositories import lock_repositories, see_repository
 from app.github.errors import NoAccess, RateLimited
 from workers.job import Job
 
@@ -28,6 +32,7 @@ def refresh_installation(job: Job) -> datetime | None:
     try:
         with pausing(job, installation_id):
             is_followed = read_offer(job, installation_id)
+            _ask_about_old_names(job, installation_id)
             _ask_about_names(job, installation_id)
     except RateLimited as limit:
         return limit.until
@@ -67,21 +72,47 @@ def read_offer(job: Job, installation_id: int) -> bool:
     return bool(followed)
 
 
+def _ask_about_old_names(job: Job, installation_id: int) -> None:
+    """An old name may be taken by a repository that no installation lists, be it public or private."""
+    with job.read() as tx:
+        asked_at, followed = tx.now, installations.followed_in(tx, installation_id, readable=True)
+        in_doubt = taken_names.names_in_doubt(tx, followed)
+    for old in in_doubt:
+        installation = job.services.github.installation(installation_id)
+        try:
+            holder, _ = installation.repository(old.name)
+        except NoAccess as error:
+            # It is no news of the name if the repository itself is out of reach.
+            if error.answer != HTTPStatus.NOT_FOUND or not _holder_of(job, installation_id, old.present_name):
+                continue
+            holder = None
+        with job.write() as tx:
+            lock_repositories(tx, {old.repository_id, holder.id if holder else old.repository_id})
+            leads_back = holder is not None and holder.id == old.repository_id
+            taken_names.store_answer(tx, old, asked_at, leads_back=leads_back)
+            if holder and tx.get(KnownRepository, holder.id) is None:
+                see_repository(tx, holder, installation_id, asked_at)
+
+
 def _ask_about_names(job: Job, installation_id: int) -> None:
     """Asks once where each unknown name in a run leads, since it may be a followed repository's old one."""
     with job.read() as tx:
         asked_at, followed = tx.now, installations.followed_in(tx, installation_id, readable=True)
         names = former_names.unexplained_names(tx, installation_id, followed)
     for name in names[:_MOST_NAMES_A_TURN]:
-        try:
-            holder, _ = job.services.github.installation(installation_id).repository(name)
-        except NoAccess:
-            holder = None
+        holder = _holder_of(job, installation_id, name)
         with job.write() as tx:
             if holder is None or holder.id not in followed:
                 former_names.store_strange_name(tx, installation_id, name)
             elif holder.full_name.lower() != name:
                 former_names.store_former_name(tx, holder, name, asked_at)
+
+
+def _holder_of(job: Job, installation_id: int, name: str) -> Repository | None:
+    try:
+        return job.services.github.installation(installation_id).repository(name)[0]
+    except NoAccess:
+        return None
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Keeps one repository right by reading GitHub. Between two syncs, a webhook gets a peek at git alone."""
 
-from contextlib import suppress
 from datetime import datetime
 
 from app.core.errors import Refusal
@@ -22,7 +21,6 @@ from app.facts.github.repositories import (
 from app.facts.github.syncs import followed
 from app.github.client import Installation
 from app.github.errors import NoAccess, RateLimited
-from app.labels.affected import names_of
 from app.logs import redacted
 from workers.github.findings import has_news, store_proof
 from workers.github.installation import pausing, read_offer, sync_interval
@@ -137,7 +135,6 @@ def _sync(job: Job, known: KnownRepository, began_at: datetime) -> None:
             # A landing whose pull request is not known yet would pass for a direct push.
             _confirm(job, installation, known.id, repository.full_name)
             reader.read_changes()
-            _look_for_newcomers(job, installation, repository)
         for proved in plan.proofs(cache, heads):
             store_proof(job, Origin(installation, repository, cache), proved)
     with job.write() as tx:
@@ -164,18 +161,6 @@ def _confirm(job: Job, installation: Installation, repository_id: int, name: str
     if repository.id != repository_id:
         raise NoAccess(f"Another repository has taken the name {name}")
     return repository, url
-
-
-def _look_for_newcomers(job: Job, installation: Installation, repository: Repository) -> None:
-    """An old name may be taken by a repository that no installation lists, such as a public one."""
-    with job.read() as tx:
-        asked_at, names = tx.now, names_of(tx, [repository.id])[repository.id]
-    for name in names - {repository.full_name.lower()}:
-        with suppress(NoAccess):
-            holder, _ = installation.repository(name)
-            with job.write() as tx:
-                if tx.get(KnownRepository, holder.id) is None:
-                    see_repository(tx, holder, installation.id, asked_at)
 
 
 def _show(job: Job, problem: str, *, unreadable: bool = False) -> None:

@@ -18,6 +18,9 @@ from app.facts.settling import settle_pulls
 from app.labels.affected import windows_in
 from app.labels.relabel import Place
 
+UNSEEN = 0
+"""Stands for the id of a repository that the App cannot see, and that has taken a name."""
+
 _FOLLOWING = sa.select(picks.c.workspace_id, picks.c.view_id).where(among(picks.c.view_id, given("ids")))
 
 
@@ -92,7 +95,16 @@ def _has_moved(known: KnownRepository, seen: Repository) -> bool:
 
 def _take_name(tx: Tx, known: KnownRepository, given_up: RepositoryName | None, at: datetime) -> None:
     name = known.full_name.lower()
-    holders = tx.rows(sa.select(repository_names).where(repository_names.c.name == name))
+    this = repository_names.c.name == name
+    if known.created_at:
+        # One that was created while the name went astray is the unseen holder, and says when that was.
+        astray = (
+            repository_names.c.repository_id == UNSEEN,
+            repository_names.c.since < known.created_at + LAST_SECOND,
+            repository_names.c.learned_at >= known.created_at,
+        )
+        tx.run(repository_names.delete().where(this, *astray))
+    holders = tx.rows(sa.select(repository_names).where(this))
     last_seen = [each.seen_at for each in (*holders, given_up) if each]
     since = max(filter(None, [known.created_at, *last_seen]), default=at)
     if others := {each.repository_id for each in holders} - {known.id}:
