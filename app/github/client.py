@@ -38,6 +38,10 @@ class Activity(Shape):
     ref: str | None = None
 
 
+class _Pushed(Shape):
+    pushed_at: Time | None = None
+
+
 class _Token(Shape):
     token: str
     expires_at: Time | None = None
@@ -249,6 +253,10 @@ class Installation:
                 link.get("rel"): link["url"] for link in parse_header_links(reply.headers.get("link", ""))
             }
             query = dict(parse_qsl(urlsplit(links.get("next", "")).query))
+
+    def last_push(self, repository: Repository) -> datetime | None:
+        """When anything was last pushed, to any branch."""
+        return self.get(f"/repos/{quote(repository.full_name)}").as_(_Pushed).pushed_at
 
     def _read(self, path: str, parse: Callable[[Reply], T], **query: str | int) -> T:
         key = (self.id, path, *query.items())

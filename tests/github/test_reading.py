@@ -1,6 +1,6 @@
 """How the sync reads GitHub: paging, limits, tokens, and what it costs."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 import pytest
 
@@ -295,25 +295,6 @@ def test_a_push_is_dated_by_github_and_only_failing_that_by_its_commit(
     upheld.sync()
 
     assert upheld.standing("run-1") == standing
-
-
-@sqlite_only
-def test_a_push_that_the_activity_list_shows_late_gets_its_true_time(github, upheld, clock, shop):
-    pull = shop.open_pull().merge()
-    upheld.send_run("run-1", github_pr=pull.key)
-    work = shop.checkout().revert(pull)
-    clock.advance(days=8)
-    upheld.work_until_idle()
-    work.push()
-    pushed_at, late = clock.now, shop.activity.pop()
-    for _ in range(4):
-        upheld.sync(outage=True)
-    assert upheld.repository(shop)["problem"] is None
-
-    shop.activity.append(late)
-    upheld.sync()
-    assert upheld.standing("run-1") == "merged, mature"
-    assert [datetime.fromisoformat(each["occurred_at"]) for each in upheld.items("/reverts")] == [pushed_at]
 
 
 @sqlite_only

@@ -10,9 +10,10 @@ from app.core.github import RevertKind
 from app.core.text import storable
 from app.db.tables.github import Revert
 from app.db.transactions import Tx
-from app.facts.github.landing_times import Origin, landed_times, push_times
+from app.facts.github.landing_times import Origin, landed_times, may_catch_up, push_times
 from app.facts.github.pulls import store_bot_landing
 from app.facts.github.repositories import lock_followed
+from app.facts.github.syncs import shortest_window
 from app.facts.reverts.found import revert_id, store_reverts
 from app.proof.values import BotLanding, Finding, Landed, Proof
 from workers.github.prove import Proved
@@ -76,12 +77,15 @@ class _Dates:
         self.landed = dict(landed)
         self.awaited = False
         """The activity list lags, and lacks a push that is to be dated."""
+        self._decisive: set[str] = set()
+        """The commits on whose time a label may hang."""
         self._pushed: dict[str, datetime] = {}
         self._removed: dict[str, datetime] = {}
 
     def ask_github(self, found: Collection[tuple[Finding, Landed]], by_bots: Collection[BotLanding]) -> None:
         pushed = {each.commit: each.committed_at - _CLOCK_SKEW for each in by_bots}
         removed: dict[str, datetime] = {}
+        self._decisive.update(pushed)
         for finding, target in found:
             earliest = min(
                 self.first_merge(target) or target.committed_at - _CLOCK_SKEW, finding.revert.committed_at
@@ -90,6 +94,8 @@ class _Dates:
                 removed[target.commit] = earliest
             elif not finding.revert.pulls:
                 pushed[finding.revert.commit] = earliest
+                if target.pulls and not self._is_in_every_window(target):
+                    self._decisive.add(finding.revert.commit)
         self._pushed, self._removed = self._times(pushed, removed=False), self._times(removed, removed=True)
         self.landed |= {each.pull: self._pushed.get(each.commit, each.committed_at) for each in by_bots}
 
@@ -106,12 +112,24 @@ class _Dates:
             return {}
         cursor = self._cursor
         listed = push_times(self._origin, cursor.branch, earliest, min(earliest.values()), removed=removed)
-        lags = not cursor.gone and listed.newest not in (None, cursor.proved_head)
+        lags = not cursor.gone and listed.lags_behind(cursor.proved_head)
         if lags and (undated := earliest.keys() - listed.times.keys()):
-            if undated - self._stored and self._job.claim.attempts <= _TRIES_FOR_ACTIVITY:
+            if self._must_wait_for(undated - self._stored):
                 raise Unavailable("GitHub's activity list lacks the latest push so far. Upheld tries again.")
             self.awaited |= not removed
         return listed.times
+
+    def _must_wait_for(self, undated: set[str]) -> bool:
+        """A sync that waits does not finish, so nothing matures that the revert may yet fail."""
+        if undated and self._job.claim.attempts <= _TRIES_FOR_ACTIVITY:
+            return True
+        return bool(undated & self._decisive) and may_catch_up(self._origin)
+
+    def _is_in_every_window(self, target: Landed) -> bool:
+        """Then so is whatever has been pushed until now."""
+        merged_at = self.first_merge(target)
+        with self._job.read() as tx:
+            return bool(merged_at and tx.now <= merged_at + shortest_window(tx, self._origin.repository.id))
 
 
 def _rows(

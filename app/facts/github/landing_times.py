@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 
 import sqlalchemy as sa
@@ -20,6 +20,8 @@ from app.proof.cache import GitCache
 from app.proof.values import Landed, Push
 from app.workspaces.github_app import github_client
 
+_LONGEST_LAG = timedelta(days=1)
+
 
 @dataclass(frozen=True, slots=True)
 class Origin:
@@ -35,6 +37,9 @@ class PushTimes:
     times: dict[str, datetime]
     newest: str | None
     """Where the latest listed push left the branch."""
+
+    def lags_behind(self, head: str | None) -> bool:
+        return self.newest not in (None, head)
 
 
 def git_cache(db: Database, installation: Installation, repository_id: int, url: str) -> GitCache:
@@ -74,6 +79,12 @@ def push_times(
     return PushTimes(times, newest)
 
 
+def may_catch_up(origin: Origin) -> bool:
+    """Whether a push that the activity list lacks may be so recent that it is worth waiting for."""
+    pushed_at = origin.installation.last_push(origin.repository)
+    return pushed_at is not None and datetime.now(UTC) < pushed_at + _LONGEST_LAG
+
+
 def find_landing(
     db: Database, known: KnownRepository, branches: Sequence[str], commit: str, merged_at: datetime
 ) -> tuple[Landed, datetime] | None:
@@ -90,8 +101,10 @@ def find_landing(
         for branch in filter(heads.__contains__, branches):
             if landing := locate(cache, commit, [heads[branch]], StoredPulls(db, known.id)):
                 not_before = min(merged_at, landing.committed_at)
-                listed = push_times(
-                    Origin(installation, repository, cache), branch, [landing.commit], not_before
-                )
+                origin = Origin(installation, repository, cache)
+                listed = push_times(origin, branch, [landing.commit], not_before)
+                is_dated = landing.pulls or listed.times
+                if not is_dated and listed.lags_behind(heads[branch]) and may_catch_up(origin):
+                    raise Unavailable("GitHub's activity list does not show that push yet. Try again later.")
                 return landing, listed.times.get(landing.commit, max(landing.committed_at, merged_at))
     return None
