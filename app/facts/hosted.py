@@ -1,18 +1,20 @@
 """Runs for hosted agents, which send nothing: each of their pull requests becomes one."""
 
+import json
 from collections.abc import Collection, Sequence
 from typing import Any
 
 import sqlalchemy as sa
 
-from app.core.keys import pull_key
+from app.core.keys import GITHUB_PR, pull_key
 from app.db.sql import among, as_json, matching
 from app.db.tables.github import pulls, repositories
 from app.db.tables.labels import labels
 from app.db.tables.runs import runs
 from app.db.tables.workspaces import agents
 from app.db.transactions import Tx
-from app.facts import run_store
+from app.facts import bequests, run_store
+from app.facts.bequests import Heir
 from app.labels.affected import runs_on_pulls, views_of
 from app.labels.relabel import Place, places_of, read_verdict, relabel
 from app.labels.runs import StoredRun, runs_by_id
@@ -43,19 +45,25 @@ def adopt(tx: Tx, workspace_id: int, places: Collection[Place], also_for: int | 
         return
     sent = _sent_for(tx, workspace_id, {place for _, place, _, matches in candidates.values() if matches})
     stored = runs_by_id(tx, workspace_id, candidates)
-    new, gone = [], []
+    new, gone, heirs = [], [], {}
     for run_id, (agent, place, pull, matches) in candidates.items():
         run, belongs = stored.get(run_id), matches and (agent.id, place) not in sent
+        if matches:
+            heirs[run_id] = sent.get((agent.id, place)) or Heir(run_id)
         if belongs and run is None:
             new.append(_run_for(tx, workspace_id, run_id, agent.id, place, pull))
         elif run and run.hosted_in and not belongs:
             gone.append(run)
+    given_way = {run_id for run_id, heir in heirs.items() if heir.run_id != run_id}
+    bequests.bequeath(tx, workspace_id, given_way | {run.id for run in gone})
     run_store.erase(tx, workspace_id, gone)
+    changed = bequests.pass_on(tx, workspace_id, heirs)
+    others = list(runs_by_id(tx, workspace_id, changed).values()) if changed else []
     numbers = run_store.save(tx, workspace_id, new)
     run_store.index_keys(
         tx, workspace_id, [(run, record_key) for run in new for record_key in run.carried_keys()]
     )
-    relabel(tx, workspace_id, new, numbers)
+    relabel(tx, workspace_id, new + others, numbers)
 
 
 def _pulls_at(tx: Tx, workspace_id: int, places: Collection[Place]) -> Sequence[tuple[Place, Any]]:
@@ -78,14 +86,21 @@ def _is_by(agent: Any, pull: Any) -> bool:
     )
 
 
-def _sent_for(tx: Tx, workspace_id: int, places: set[Place]) -> set[tuple[int, Place]]:
-    """Which agents have sent a run for which pull requests."""
+def _sent_for(tx: Tx, workspace_id: int, places: set[Place]) -> dict[tuple[int, Place], Heir]:
+    """Each agent's run for each pull request: one with no other if it can be, and of those the first."""
     sent = (
-        sa.select(labels.c.agent_id, labels.c.verdict)
+        sa.select(labels.c.agent_id, labels.c.verdict, labels.c.began_at, runs.c.id, runs.c.record_keys)
         .join_from(runs, labels, labels.c.run_number == runs.c.number)
         .where(among(runs.c.number, runs_on_pulls(tx, workspace_id, places)), runs.c.hosted_in.is_(None))
     )
-    return {(row.agent_id, place) for row in tx.rows(sent) for place in places_of(read_verdict(row.verdict))}
+    ranked = []
+    for row in tx.rows(sent):
+        held = places_of(read_verdict(row.verdict))
+        # A key may name a pull request that is not known yet.
+        named = sum(key_type == GITHUB_PR for key_type, _ in json.loads(row.record_keys))
+        several = max(len(held), named) > 1
+        ranked += [(several, row.began_at, row.id, (row.agent_id, place)) for place in held]
+    return {whose: Heir(run_id, several) for several, _, run_id, whose in sorted(ranked, reverse=True)}
 
 
 def _run_for(tx: Tx, workspace_id: int, run_id: str, agent_id: int, place: Place, pull: Any) -> StoredRun:

@@ -7,6 +7,7 @@ from app.db.sql import among
 from app.db.tables.runs import key_types, outcomes, run_keys, run_texts, runs
 from app.db.tables.workspaces import workspaces
 from app.db.transactions import Tx
+from app.facts import bequests
 from app.facts.traces import trace_store
 from app.labels.changes import take_numbers
 from app.labels.exporting import notice_new_traces
@@ -72,7 +73,8 @@ def erase(tx: Tx, workspace_id: int, batch: Sequence[StoredRun]) -> set[Place]:
         unindex_keys(tx, run, run.carried_keys())
     tx.run(run_texts.delete().where(among(run_texts.c.run_number, numbers)))
     trace_store.erase(tx, numbers)
-    for_runs = outcomes.c.run_id.is_not(None) & among(outcomes.c.run_id, ids)
+    bequests.give_back(tx, workspace_id, ids)
+    for_runs = outcomes.c.run_id.is_not(None) & among(outcomes.c.run_id, ids) & outcomes.c.key_value.is_(None)
     tx.run(outcomes.delete().where(for_runs, outcomes.c.workspace_id == workspace_id))
     tx.run(runs.delete().where(among(runs.c.number, numbers)))
     return unlabel(tx, workspace_id, batch)

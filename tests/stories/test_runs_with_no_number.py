@@ -1,6 +1,12 @@
 """Runs that name a branch, and hosted agents that send nothing."""
 
+import pytest
+
+from tests.harness.marks import sqlite_only
 from tests.harness.workspace import PROVISIONAL, REVERTED, UNLABELED
+from tests.pages.people import operator
+
+REJECTED = "rejected, mature"
 
 
 def test_a_branch_stands_for_its_first_pull_request_not_closed_before_the_run(upheld, shop, clock):
@@ -45,6 +51,53 @@ def test_a_made_up_run_gives_way_to_the_one_that_the_agent_sends(upheld, shop):
     upheld.sync()
 
     assert upheld.standings() == {"run-1": PROVISIONAL}
+
+
+@pytest.fixture
+def labeled(upheld, shop, clock):
+    """A merged pull request, whose made-up run a person has checked and then labeled."""
+    upheld.put("/agents/helper", github_authors=["helper[bot]"])
+    pull = shop.open_pull(author="helper[bot]").merge()
+    upheld.work_until_idle()
+    (made_up,) = upheld.standings()
+    clock.advance(minutes=1)
+    upheld.post(f"/runs/{made_up}/check", success=True, outcome="tidy")
+    clock.advance(minutes=1)
+    operator(upheld).post(f"/runs/{made_up}/outcome", data={"success": "false", "outcome": "rejected"})
+    assert upheld.standings() == {made_up: REJECTED}
+    return pull
+
+
+def test_what_was_said_of_a_made_up_run_follows_its_pull_request(upheld, labeled):
+    (made_up,) = upheld.standings()
+    upheld.tag(labeled, agent="helper")
+    assert upheld.standings() == {"run-1": REJECTED}
+    assert upheld.history("run-1") == ["merged", "tidy", "rejected"]
+
+    upheld.post("/runs/run-1/keys/retract", key_type="github_pr", key_value=labeled.key)
+    assert upheld.standings() == {"run-1": UNLABELED, made_up: REJECTED}
+
+    upheld.send_run("other", "helper", github_pr=labeled.key)
+    upheld.delete("/runs/other")
+    assert upheld.history(made_up) == ["merged", "tidy", "rejected"]
+
+
+@sqlite_only
+def test_a_word_on_one_pull_request_does_not_label_a_run_with_several(upheld, shop, labeled):
+    upheld.send_run("both", "helper", github_pr=[labeled.key, shop.open_pull().key])
+    assert upheld.standings() == {"both": PROVISIONAL}
+    assert {"tidy", "rejected"} < set(upheld.history("both"))
+
+    upheld.tag(labeled, agent="helper")
+    assert upheld.standings() == {"both": PROVISIONAL, "run-1": REJECTED}
+
+
+@sqlite_only
+def test_a_made_up_run_that_comes_back_has_its_labels(upheld, labeled):
+    for authors, standings in (([], []), (["helper[bot]"], [REJECTED])):
+        upheld.put("/agents/helper", github_authors=authors)
+        upheld.work_until_idle()
+        assert list(upheld.standings().values()) == standings
 
 
 def test_a_pull_request_of_a_deleted_account_and_fork_is_labeled(upheld, shop, github):

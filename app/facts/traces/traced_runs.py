@@ -51,7 +51,9 @@ def recount_runs(tx: Tx, workspace_id: int, numbers: set[int]) -> None:
     """For runs that lost a trace to another run. One that is left with nothing is erased."""
     runs = runs_numbered(tx, numbers)
     before, after = trace_store.load_run_summaries(tx, numbers), trace_store.sum_traces(tx, numbers)
-    with_outcomes = outcomes_for_runs(tx, workspace_id, [run.id for run in runs])
+    said = outcomes_for_runs(tx, workspace_id, [run.id for run in runs])
+    # What a run only inherited from a hosted one goes on with the trace.
+    with_outcomes = {run_id for run_id, rows in said.items() if not all(row.key_value for row in rows)}
     kept, emptied = [], []
     for run in runs:
         update = Update(run, before[run.number], after[run.number])
