@@ -148,10 +148,10 @@ def _add_reverts(tx: Tx, workspace_id: int, views: Views) -> None:
     rulings = rulings_on(tx, workspace_id, {row.id for row in (*rows, *reland_rows)})
     relands: dict[tuple[int, str], dict[str, RevertFacts]] = defaultdict(dict)
     for row in reland_rows:
-        relands[row.repository_id, row.target_commit][row.commit] = _revert(row, rulings[row.id], ())
+        relands[row.repository_id, row.target_commit][row.commit] = revert_facts(row, rulings[row.id])
     for row in rows:
         if row.found or rulings[row.id]:
-            revert = _revert(row, rulings[row.id], list(relands[row.repository_id, row.commit].values()))
+            revert = revert_facts(row, rulings[row.id], list(relands[row.repository_id, row.commit].values()))
             views[row.repository_id].reverts.setdefault(row.target_number, []).append(revert)
 
 
@@ -161,7 +161,7 @@ def _reverts_matching(
     return sorted(tx.rows(select, pairs=pairs), key=lambda row: (row.occurred_at, row.id))
 
 
-def _revert(row: Any, rulings: list[Ruling], relands: Sequence[RevertFacts]) -> RevertFacts:
+def revert_facts(row: Any, rulings: list[Ruling], relands: Sequence[RevertFacts] = ()) -> RevertFacts:
     verified, takes_out = row.found and row.kind is None, row.takes_out if row.found else None
     return RevertFacts(
         row.id, row.commit, row.occurred_at, verified, row.by_number, rulings, takes_out, relands

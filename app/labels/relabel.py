@@ -15,7 +15,7 @@ from app.core.jobs import Kind
 from app.core.labels import Label, Source
 from app.db.sql import among, as_json, given, replacing
 from app.db.tables.judge import Stage, judgements
-from app.db.tables.labels import labels
+from app.db.tables.labels import labels, labels_by_type
 from app.db.transactions import Tx
 from app.labels import changes, tallies
 from app.labels.ledgers import load_github
@@ -39,9 +39,26 @@ class _Row(msgspec.Struct, gc=False):
     standing: int
     look_again_at: datetime | None
     verdict: str
+    key_types: str
+
+    @property
+    def listing(self) -> object:
+        return self.agent_id, self.began_at, self.standing, self.key_types
+
+
+class _TypedRow(msgspec.Struct, gc=False):
+    """A row of `labels_by_type`."""
+
+    run_number: int
+    key_type: str
+    workspace_id: int
+    agent_id: int
+    began_at: datetime
+    standing: int
 
 
 _STORED = sa.select(*labels.c[_Row.__struct_fields__]).where(among(labels.c.run_number, given("numbers")))
+_UNLIST = labels_by_type.delete().where(among(labels_by_type.c.run_number, given("numbers")))
 
 
 def relabel(tx: Tx, workspace_id: int, batch: Sequence[StoredRun], new: Collection[int] = ()) -> set[Place]:
@@ -68,6 +85,7 @@ def unlabel(tx: Tx, workspace_id: int, batch: Sequence[StoredRun]) -> set[Place]
     """Remove every label of runs that are being erased. Returns the pull requests that they stood for."""
     numbers = [run.number for run in batch]
     gone = tx.column(labels.delete().where(among(labels.c.run_number, numbers)).returning(labels.c.verdict))
+    tx.run(_UNLIST, numbers=numbers)
     tallies.update(tx, workspace_id, {number: [] for number in numbers}, numbers)
     tx.run(judgements.delete().where(among(judgements.c.run_number, numbers)))
     changes.erase(tx, workspace_id, batch)
@@ -85,6 +103,8 @@ class _Writer:
         self.tx, self.workspace_id, self.known = tx, workspace_id, known
         self.stored = {row[0]: _Row(*row) for row in tx.rows(_STORED, numbers=known)} if known else {}
         self.labels: list[_Row] = []
+        self.unlisted: list[int] = []
+        self.listed: list[_TypedRow] = []
         self.shares: dict[int, list[tallies.PlacedShare]] = {}
         self.changes: list[tuple[StoredRun, Label | None]] = []
         self.wanted: set[tuple[int, str]] = set()
@@ -100,6 +120,7 @@ class _Writer:
             self.to_judge.append(
                 {"run_number": run.number, "agent_id": agent.id, "stage": Stage.WAITING.value}
             )
+        key_types = sorted({record_key.type for record_key in facts.record_keys})
         row = _Row(
             run.number,
             self.workspace_id,
@@ -108,10 +129,15 @@ class _Writer:
             standing_of(label, shares[0].traits),
             decision.look_again_at,
             as_json(verdict),
+            as_json(key_types),
         )
         if (stored := self.stored.get(run.number)) == row:
             return
         self.labels.append(row)
+        if stored is None or stored.listing != row.listing:
+            self.unlisted += [run.number] if stored else []
+            place = (self.workspace_id, row.agent_id, row.began_at, row.standing)
+            self.listed += [_TypedRow(run.number, key_type, *place) for key_type in key_types]
         before = read_verdict(stored.verdict) if stored else None
         if _gist(label) != _gist(before.label if before else None):
             self.changes.append((run, label))
@@ -121,6 +147,9 @@ class _Writer:
     def write(self) -> None:
         tx = self.tx
         tx.upsert(labels, self.labels)
+        if self.unlisted:
+            tx.run(_UNLIST, numbers=self.unlisted)
+        tx.insert(labels_by_type, self.listed)
         tallies.update(tx, self.workspace_id, self.shares, self.known)
         changes.announce_labels(tx, self.workspace_id, self.changes)
         ask_about(tx, self.wanted)

@@ -9,7 +9,8 @@ from msgspec import structs
 from pydantic import model_validator
 
 from app.core.actors import Actor, Role
-from app.core.counting.numbers import Counts, Numbers, numbers_of
+from app.core.counting.counts import Counts
+from app.core.counting.numbers import Numbers, numbers_of
 from app.core.counting.rates import TargetVerdict, judge_target
 from app.core.facts import AgentSettings
 from app.core.inputs import Input, Name, Time, Word
@@ -105,9 +106,7 @@ def _groups(tx: Tx, actor: Actor, scope: Scope, by: str, window: timedelta) -> l
     names, others = {}, {}
     if by == "repository":
         names = {str(found.id): found.full_name for found in list_repositories(tx, actor)}
-        others = other_pulls(
-            tx, scope, {int(id_): named for id_, named in counted.items() if id_ in names}, window
-        )
+        others = other_pulls(tx, scope, [int(id_) for id_ in counted if id_ in names], window)
     groups = []
     for group, counts in counted.items():
         name = names.get(group, group) or None

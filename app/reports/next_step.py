@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from msgspec import Struct
 
 from app.core.counting import traits
-from app.core.counting.numbers import Counts
+from app.core.counting.counts import Counts
 from app.core.text import counted
 from app.db.tables.workspaces import stored
 from app.db.transactions import Tx

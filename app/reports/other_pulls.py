@@ -1,24 +1,37 @@
 """The kept rate of a repository's other pull requests: the yardstick for an agent's own."""
 
-from collections.abc import Iterable, Mapping
-from datetime import timedelta
+from collections.abc import Collection, Iterable, Iterator
+from datetime import datetime, timedelta
+from itertools import chain
 from typing import Any
 
 import sqlalchemy as sa
 from msgspec import structs
 
 from app.core.counting import traits
-from app.core.counting.numbers import Counts, PullCounts
+from app.core.counting.buckets import (
+    ALL_TIME,
+    DAY,
+    bucket,
+    covering,
+    hour_of,
+    outside,
+    whole,
+)
+from app.core.counting.numbers import PullCounts
 from app.core.counting.rates import Interval
 from app.core.counting.shares import PULL_RECORD
-from app.core.ledger import RevertFacts
 from app.core.resolving import inside
 from app.db.sql import among
+from app.db.tables.counts import shares
 from app.db.tables.github import picks, pull_totals, pulls, reverts
-from app.db.tables.labels import shares
 from app.db.transactions import Tx
-from app.labels.ledgers import rulings_on
-from app.reports.counts import Scope
+from app.labels.ledgers import revert_facts, rulings_on
+from app.reports.counts import Scope, counts_in
+
+_Conditions = list[sa.ColumnElement[bool]]
+_Counted = tuple[int, ...]
+"""A repository's id, and how many of its pull requests are open, merged and closed."""
 
 
 class OtherPulls(PullCounts):
@@ -33,26 +46,19 @@ def pull_record(workspace_id: int, number: sa.ColumnElement[Any]) -> sa.ColumnEl
 
 
 def other_pulls(
-    tx: Tx, scope: Scope, counted: Mapping[int, Counts], window: timedelta
+    tx: Tx, scope: Scope, repository_ids: Collection[int], window: timedelta
 ) -> dict[int, OtherPulls]:
-    """Those opened in the period that no run of the scope's agent names, or with no agent, no run at all.
-
-    `counted` has the scope's own counts, for each repository that is asked about.
-    """
-    other = [
-        picks.c.workspace_id == scope.workspace_id,
-        among(picks.c.repository_id, counted),
-        pulls.c.repository_id == picks.c.view_id,
-        *([pulls.c.created_at >= scope.since] if scope.since else []),
-        *([pulls.c.created_at < scope.until] if scope.until else []),
-    ]
-    counts = {id_: PullCounts(0, 0, 0, 0) for id_ in counted}
-    counts |= (
-        _listed(tx, [*other, _unnamed(scope, pulls.c.number)])
-        if scope.since or scope.until
-        else _all_but(tx, scope.workspace_id, counted)
-    )
-    undone = [*other, _unnamed(scope, reverts.c.target_number)]
+    """Those opened in the period that no run of the scope's agent names, or with no agent, no run at all."""
+    picked = [picks.c.workspace_id == scope.workspace_id, among(picks.c.repository_id, repository_ids)]
+    theirs = [*picked, pulls.c.repository_id == picks.c.view_id]
+    counts = {id_: PullCounts(0, 0, 0, 0) for id_ in repository_ids}
+    wanted, ends = _buckets_and_ends(tx, scope, picked)
+    listed = (_listed(tx, [*theirs, *_opened(*end), _unnamed(scope, pulls.c.number)]) for end in ends)
+    for id_, open_, merged, closed in chain(_all_but_named(tx, scope, picked, wanted), *listed):
+        counts[id_].open += open_
+        counts[id_].merged += merged
+        counts[id_].closed += closed
+    undone = [*theirs, *_opened(*scope.period), _unnamed(scope, reverts.c.target_number)]
     for id_, _ in _reverted(tx, scope.workspace_id, undone, window):
         counts[id_].reverted = min(counts[id_].reverted + 1, counts[id_].merged)
     return {id_: _with_rate(found) for id_, found in counts.items()}
@@ -70,45 +76,60 @@ def _unnamed(scope: Scope, number: sa.ColumnElement[Any]) -> sa.ColumnElement[bo
     return of_scope.limit(1).scalar_subquery().is_(None)
 
 
-def _all_but(tx: Tx, workspace_id: int, counted: Mapping[int, Counts]) -> dict[int, PullCounts]:
-    totals = sa.select(picks.c.repository_id, *pull_totals.c["open", "merged", "closed"]).where(
-        picks.c.workspace_id == workspace_id,
-        among(picks.c.repository_id, counted),
-        pull_totals.c.repository_id == picks.c.view_id,
+def _opened(start: datetime, stop: datetime) -> _Conditions:
+    return [pulls.c.created_at >= start, pulls.c.created_at < stop]
+
+
+def _buckets_and_ends(
+    tx: Tx, scope: Scope, picked: _Conditions
+) -> tuple[list[int], list[tuple[datetime, datetime]]]:
+    """The period's whole days, and what is left of it."""
+    if not (scope.since or scope.until):
+        return [ALL_TIME], []
+    ends = [
+        end(
+            sa.select(end(pulls.c.created_at))
+            .where(pulls.c.repository_id == picks.c.view_id)
+            .scalar_subquery()
+        )
+        for end in (sa.func.min, sa.func.max)
+    ]
+    first, last = (
+        hour_of(time or tx.now) for time in tx.row(sa.select(*ends).select_from(picks).where(*picked))
     )
-    counts = {}
-    for id_, *of_all in tx.rows(totals):
-        n = counted[id_].having
+    since, until = scope.period_within(first, last)
+    days = whole(since, until, DAY)
+    return [bucket(*part) for part in covering(days)], outside(since, until, days)
+
+
+def _all_but_named(tx: Tx, scope: Scope, picked: _Conditions, wanted: list[int]) -> Iterator[_Counted]:
+    totals = sa.select(picks.c.repository_id, *map(sa.func.sum, pull_totals.c["open", "merged", "closed"]))
+    theirs = (pull_totals.c.repository_id == picks.c.view_id, among(pull_totals.c.bucket, wanted))
+    counted = counts_in(tx, scope, "opened", wanted)
+    for id_, *of_all in tx.rows(totals.where(*picked, *theirs).group_by(picks.c.repository_id)):
+        n = counted[str(id_)].having
         named = (n[traits.OPEN], n[traits.MERGED] + n[traits.STRANDED], n[traits.CLOSED] - n[traits.STRANDED])
         # Just after a repository is resumed, its labels lag behind its pull requests.
-        open_, merged, closed = (max(0, total - some) for total, some in zip(of_all, named, strict=True))
-        counts[id_] = PullCounts(open_, merged, closed, 0)
-    return counts
+        yield id_, *(max(0, total - some) for total, some in zip(of_all, named, strict=True))
 
 
-def _listed(tx: Tx, other: list[sa.ColumnElement[bool]]) -> dict[int, PullCounts]:
+def _listed(tx: Tx, other: _Conditions) -> Iterator[_Counted]:
     ended = sa.func.coalesce(pulls.c.landed_at, pulls.c.closed_at)
     sums = sa.select(
         picks.c.repository_id, sa.func.count(), sa.func.count(ended), sa.func.count(pulls.c.landed_at)
     )
-    return {
-        id_: PullCounts(total - over, merged, over - merged, 0)
-        for id_, total, over, merged in tx.rows(sums.where(*other).group_by(picks.c.repository_id))
-    }
+    for id_, total, over, merged in tx.rows(sums.where(*other).group_by(picks.c.repository_id)):
+        yield id_, total - over, merged, over - merged
 
 
-def _reverted(
-    tx: Tx, workspace_id: int, other: list[sa.ColumnElement[bool]], window: timedelta
-) -> set[tuple[int, int]]:
+def _reverted(tx: Tx, workspace_id: int, other: _Conditions, window: timedelta) -> set[tuple[int, int]]:
     targeted = (reverts.c.repository_id == picks.c.view_id) & (reverts.c.target_number == pulls.c.number)
     undone = sa.select(reverts, picks.c.repository_id.label("picked"), pulls.c.landed_at)
     rows = tx.rows(undone.where(*other, targeted, pulls.c.landed_at.is_not(None)))
     rulings = rulings_on(tx, workspace_id, [row.id for row in rows])
     found = set()
     for row in rows:
-        revert = RevertFacts(
-            row.id, row.commit, row.occurred_at, row.found and not row.kind, None, rulings[row.id]
-        )
+        revert = revert_facts(row, rulings[row.id])
         if revert.stands and inside(revert, row.landed_at + window):
             found.add((row.picked, row.target_number))
     return found

@@ -15,8 +15,8 @@ from app.core.github import RevertKind
 from app.core.inputs import Word
 from app.core.ledger import RevertStatus, Ruling
 from app.db.sql import among
+from app.db.tables.counts import shares
 from app.db.tables.github import picks, pulls, repositories, revert_decisions, reverts
-from app.db.tables.labels import shares
 from app.db.transactions import Tx
 from app.labels.ledgers import rulings_on
 from app.labels.stakes import Stake, stakes_of

@@ -19,8 +19,8 @@ from app.core.keys import RecordKey, read_key, read_type
 from app.core.labels import Candidate, HistoryEntry, Label, Maturity, Source
 from app.core.money import to_usd
 from app.db.sql import among
-from app.db.tables.labels import labels
-from app.db.tables.runs import BY_TYPE, key_types, run_keys, run_texts, runs
+from app.db.tables.labels import labels, labels_by_type
+from app.db.tables.runs import key_types, run_keys, run_texts
 from app.db.tables.workspaces import agents
 from app.db.transactions import Tx
 from app.facts.runs import find_run
@@ -30,9 +30,7 @@ from app.labels.runs import StoredRun, runs_numbered
 from app.reports.paging import Page, Paged, Position, read_cursor, write_cursor
 from app.workspaces.agents import find_agent
 
-_PLACE = (labels.c.began_at, labels.c.run_number)
-_FEW_KEYS = 2000
-_LOOK_AHEAD = 10
+_PLACE = ("began_at", "run_number")
 
 
 class RunView(msgspec.Struct):
@@ -120,69 +118,46 @@ def _read_place(cursor: str) -> tuple[datetime, int]:
 
 def _places(tx: Tx, workspace_id: int, wanted: RunFilter, before: Any) -> Sequence[Any]:
     """When each run of the page began, and its number; one more than asked for, if there is one."""
-    owner, owner_id = labels.c.workspace_id, workspace_id
+    owner, owner_id = "workspace_id", workspace_id
     if wanted.agent:
         if (agent := find_agent(tx, workspace_id, wanted.agent)) is None:
             return ()
-        owner, owner_id = labels.c.agent_id, agent.id
+        owner, owner_id = "agent_id", agent.id
     if not (possible := tuple(standings(wanted.source, wanted.success, wanted.maturity, wanted.overruled))):
         return ()
     values: dict[str, Any] = {"owner": owner_id, "limit": wanted.limit + 1}
     values |= dict(zip(("time", "number"), before or (), strict=False))
-    continued = bool(before)
-
-    def of_keys(carrying: sa.Select[Any]) -> Sequence[Any]:
-        numbers = carrying.with_only_columns(run_keys.c.run_number).distinct().subquery()
-        found = sa.select(*_PLACE).join_from(numbers, labels, labels.c.run_number == numbers.c.run_number)
-        # Adding nothing keeps the planner on the key's index, which is the narrow one.
-        narrowed = found.where(owner + 0 == sa.bindparam("owner"), (labels.c.standing + 0).in_(possible))
-        return tx.rows(_newest(narrowed, continued), **values)
-
     if wanted.key_value:
-        return of_keys(_carrying(tx, workspace_id, wanted.key_type, wanted.key_value))
-    if not wanted.key_type:
-        return tx.rows(_merged(owner, possible, continued, typed=False), **values)
-    key_type = read_type(wanted.key_type)
-    of_type = sa.select(run_keys.c.run_number).where(
-        sa.text(BY_TYPE), run_keys.c.key_type == key_type, in_workspace(run_keys.c.run_number, workspace_id)
-    )
-    if not tx.row(of_type.order_by(run_keys.c.run_number).offset(_FEW_KEYS).limit(1)):
-        return of_keys(of_type)
-    # A common type fills the page from the newest runs, which spares searching each standing to its end.
-    values["typed"] = msgspec.json.encode([key_type, ""]).decode().removesuffix('"]')
-    newest = _merged(owner, possible, continued, typed=False).subquery()
-    typed = sa.select(newest).where(_has_type(newest.c.run_number)).order_by(*map(sa.desc, newest.c))
-    found = tx.rows(typed, **values | {"limit": _LOOK_AHEAD * (wanted.limit + 1)})
-    if len(found) > wanted.limit:
-        return found[: wanted.limit + 1]
-    return tx.rows(_merged(owner, possible, continued, typed=True), **values)
+        numbers = _carrying(tx, workspace_id, wanted.key_type, wanted.key_value).subquery()
+        found = sa.select(*labels.c[_PLACE]).join_from(numbers, labels, labels.c.run_number == numbers.c[0])
+        # Adding nothing keeps the planner on the key's index, which is the narrow one.
+        found = found.where(labels.c[owner] + 0 == owner_id, (labels.c.standing + 0).in_(possible))
+        return tx.rows(_newest(found, bool(before)), **values)
+    if wanted.key_type:
+        values["type"] = read_type(wanted.key_type)
+    return tx.rows(_merged(owner, possible, bool(before), bool(wanted.key_type)), **values)
 
 
 @cache
-def _merged(owner: sa.Column[int], possible: tuple[int, ...], continued: bool, typed: bool) -> sa.Select[Any]:
+def _merged(owner: str, possible: tuple[int, ...], continued: bool, typed: bool) -> sa.Select[Any]:
     """The newest of each standing, merged: a few index reads, however many runs there are."""
-    parts = []
-    for standing in possible:
-        part = sa.select(*_PLACE).where(owner == sa.bindparam("owner"), labels.c.standing == standing)
-        part = part.where(_has_type(labels.c.run_number)) if typed else part
-        parts.append(sa.select(_newest(part, continued).subquery()))
-    merged = sa.union_all(*parts).subquery()
-    return sa.select(merged).order_by(*(column.desc() for column in merged.c)).limit(sa.bindparam("limit"))
-
-
-def _has_type(run_number: sa.ColumnElement[int]) -> sa.ColumnElement[bool]:
-    keys = sa.select(runs.c.record_keys).where(runs.c.number == run_number).scalar_subquery()
-    return sa.func.replace(keys, sa.bindparam("typed"), "") != keys
+    table = labels_by_type if typed else labels
+    listed = sa.select(*table.c[_PLACE]).where(table.c[owner] == sa.bindparam("owner"))
+    listed = listed.where(table.c.key_type == sa.bindparam("type")) if typed else listed
+    parts = (_newest(listed.where(table.c.standing == standing), continued) for standing in possible)
+    merged = sa.union_all(*(sa.select(part.subquery()) for part in parts)).subquery()
+    return _newest(sa.select(merged), continued=False)
 
 
 def _newest(select: sa.Select[Any], continued: bool) -> sa.Select[Any]:
+    place = select.selected_columns
     if continued:
         before = (
             sa.bindparam(name, type_=column.type)
-            for name, column in zip(("time", "number"), _PLACE, strict=True)
+            for name, column in zip(("time", "number"), place, strict=True)
         )
-        select = select.where(sa.tuple_(*_PLACE) < sa.tuple_(*before))
-    return select.order_by(*(column.desc() for column in _PLACE)).limit(sa.bindparam("limit"))
+        select = select.where(sa.tuple_(*place) < sa.tuple_(*before))
+    return select.order_by(*(column.desc() for column in place)).limit(sa.bindparam("limit"))
 
 
 def _carrying(tx: Tx, workspace_id: int, key_type: str | None, value: str) -> sa.Select[Any]:
@@ -196,9 +171,8 @@ def _carrying(tx: Tx, workspace_id: int, key_type: str | None, value: str) -> sa
             if key_type:
                 raise Invalid(f"key_value: {error}.") from None
     held = ((run_keys.c.key_value == key.indexed) & (run_keys.c.key_type == key.type) for key in record_keys)
-    return sa.select(run_keys).where(
-        sa.or_(sa.false(), *held), in_workspace(run_keys.c.run_number, workspace_id)
-    )
+    mine = in_workspace(run_keys.c.run_number, workspace_id)
+    return sa.select(run_keys.c.run_number).distinct().where(sa.or_(sa.false(), *held), mine)
 
 
 def _view(run: StoredRun, stored_verdict: str, agent: str) -> RunView:

@@ -120,6 +120,29 @@ GROUP_OF = {
 }
 
 
+def check_period(upheld, everything, fates, agent, period, by):
+    def check(found, runs):
+        expected = slowly(runs, fates)
+        assert {name: found[name] for name in expected} == expected
+
+    since, until = period
+    runs = [
+        run
+        for run in everything
+        if agent in (None, run["agent"])
+        and (not since or since <= began(run))
+        and (not until or began(run) < until)
+    ]
+    found = upheld.coverage(
+        agent=agent, since=since and since.isoformat(), until=until and until.isoformat(), by=by
+    )
+    check(found, runs)
+    assert {group[by] for group in found["groups"]} == set(map(GROUP_OF[by], runs))
+    for name, groups in (("agent", found["agents"]), (by, found["groups"])):
+        for group in groups:
+            check(group, [run for run in runs if GROUP_OF[name](run) == group[name]])
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_the_numbers_equal_a_slow_and_obvious_count(seed, upheld, github, clock):
     fates = play(seed, upheld, github, clock)
@@ -131,30 +154,57 @@ def test_the_numbers_equal_a_slow_and_obvious_count(seed, upheld, github, clock)
         (began(everything[9]), began(everything[9]) + timedelta(hours=9)),
     ]
 
-    def check(found, runs):
-        expected = slowly(runs, fates)
-        assert {name: found[name] for name in expected} == expected
-
-    for agent, (since, until), by in product([None, "a"], periods, ["version", "week"]):
-        runs = [
-            r
-            for r in everything
-            if agent in (None, r["agent"]) and (since or began(r)) <= began(r) < (until or now)
-        ]
-        found = upheld.coverage(
-            agent=agent, since=since and since.isoformat(), until=until and until.isoformat(), by=by
-        )
-        check(found, runs)
-        assert {group[by] for group in found["groups"]} == set(map(GROUP_OF[by], runs))
-        for name, groups in (("agent", found["agents"]), (by, found["groups"])):
-            for group in groups:
-                check(group, [run for run in runs if GROUP_OF[name](run) == group[name]])
+    for agent, period, by in product([None, "a"], periods, ["version", "week"]):
+        check_period(upheld, everything, fates, agent, period, by)
     by_repository = upheld.coverage(by="repository")["groups"]
     assert sum(group["runs"] for group in by_repository) == len(everything)
     assert (
         sum(group["pull_requests"]["merged"] for group in by_repository)
         == slowly(everything, fates)["pull_requests"]["merged"]
     )
+
+
+@pytest.mark.parametrize("minutes", [200, 60 * 24 * 20])
+def test_any_period_is_exact_while_runs_that_share_a_record_come_change_and_go(minutes, upheld, clock):
+    chance = random.Random(minutes)
+
+    def some_time():
+        time = clock.now - timedelta(minutes=chance.randrange(minutes))
+        return chance.choice([time, time, time.replace(minute=0, second=0, microsecond=0)])
+
+    for _ in range(12):
+        sent = [
+            {
+                "id": number,
+                "agent": chance.choice("aab"),
+                "version": chance.choice("112"),
+                "started_at": (at := some_time()),
+                "ended_at": chance.choice([at, clock.now]),
+                "record_keys": {"ticket": number % 7},
+                **chance.choice([{}, {}, {"cost_usd": 1}]),
+                **chance.choice([{}, {"success": chance.random() < 0.6}]),
+            }
+            for number in chance.sample(range(50), chance.choice([1, 4, 20]))
+        ]
+        upheld.post("/runs", sent)
+        for number in chance.sample(range(50), 3):
+            upheld.api.delete(f"/runs/{number}")
+        everything, (since, until) = upheld.items("/runs"), sorted([some_time(), some_time()])
+        for period in [(None, None), (since, None), (None, until), (since, until)]:
+            agent, by = chance.choice([None, "a"]), chance.choice(["version", "week"])
+            check_period(upheld, everything, {}, agent, period, by)
+
+
+@sqlite_only
+def test_periods_may_lie_at_the_ends_of_time(upheld, shop):
+    upheld.send_run("r", github_pr=shop.open_pull().merge().key)
+    upheld.work_until_idle()
+    first, last = "1970-01-01T00:00:00Z", "8999-12-31T23:59:59Z"
+
+    for by in ("week", "repository"):
+        periods = [(first, last), (first, first), (last, last), (last, None), (None, first)]
+        found = [upheld.coverage(since=since, until=until, by=by)["runs"] for since, until in periods]
+        assert found == [1, 0, 0, 0, 0]
 
 
 @sqlite_only
@@ -257,3 +307,24 @@ def test_other_pull_requests_are_the_same_for_all_time_as_for_a_period_that_hold
         for since in (None, "2001-01-01"):
             [group] = upheld.coverage(agent=agent, since=since, by="repository")["groups"]
             assert [group["other_pull_requests"][name] for name in ("open", "merged", "closed")] == expected
+
+
+def test_other_pull_requests_are_those_opened_in_the_period(upheld, shop, clock):
+    opened = {}
+    for number in range(12):
+        clock.advance(hours=19)
+        pull = shop.open_pull().close()
+        if number % 3:
+            opened[pull.key] = clock.now
+        else:
+            upheld.send_run(number, github_pr=pull.key, started_at=clock.now - timedelta(hours=30))
+    upheld.sync()
+
+    for start, hours in product(range(60, 260, 40), [60, 200]):
+        since = clock.now - timedelta(hours=start)
+        until = since + timedelta(hours=hours)
+        found = upheld.coverage(since=since.isoformat(), until=until.isoformat(), by="repository")
+        expected = sum(since <= at < until for at in opened.values())
+        assert [group["other_pull_requests"]["closed"] for group in found["groups"]] == [expected] * bool(
+            found["runs"]
+        )

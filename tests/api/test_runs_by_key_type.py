@@ -1,13 +1,7 @@
 from datetime import timedelta
 
-import pytest
 
-from app.reports import runs
-
-
-@pytest.mark.parametrize("few_keys", [0, 1000])
-def test_pages_by_key_type_are_the_same_however_common_the_type_is(upheld, clock, monkeypatch, few_keys):
-    monkeypatch.setattr(runs, "_FEW_KEYS", few_keys)
+def test_pages_by_key_type_hold_the_runs_with_that_type_newest_first(upheld, clock):
     having = {"ticket": range(0, 120, 2), "case": [3, 50, 51, 119], "unused": []}
     sent = [
         {
@@ -27,3 +21,18 @@ def test_pages_by_key_type_are_the_same_however_common_the_type_is(upheld, clock
         )
         assert [run["id"] for run in found] == [f"run-{age}" for age in ages]
         assert [run["id"] for run in failed] == [f"run-{age}" for age in ages if age % 3]
+
+
+def test_a_run_is_listed_by_the_types_label_and_agent_that_it_has_now(upheld):
+    def listed(**filters):
+        return [run["id"] for run in upheld.items("/runs", key_type="ticket", **filters)]
+
+    upheld.send_run("r", agent="a", record_keys={"case": 1})
+    assert listed() == []
+    upheld.send_run("r", agent="a", record_keys={"ticket": 1})
+    assert listed() == listed(agent="a", source="implicit") == ["r"]
+    upheld.send_run("r", agent="b", success=True)
+    assert listed() == listed(agent="b", source="developer") == ["r"]
+    assert listed(agent="a") == listed(source="implicit") == []
+    upheld.delete("/runs/r")
+    assert listed() == []

@@ -120,19 +120,19 @@ def test_a_failing_job_is_seen_and_retried_by_its_workspace_and_the_operator(uph
 
 
 def test_pruning_drops_empty_counts_and_spent_links_and_changes_no_number(upheld, clock):
-    upheld.send_run("a", cost_usd=1)
-    upheld.post("/runs/a/outcome", success=True)
+    upheld.send_run("a", cost_usd=1, version="1")
+    upheld.send_run("a", version="2", success=True)
     upheld.cli("login")
     runners.report(upheld.db, "killed")
     clock.advance(days=2)
     upheld.cli("login")
     before = upheld.coverage(by="week"), upheld.coverage(since="2026-01-01")
-    assert count(upheld, "tallies", "count = 0") and count(upheld, "cells", "count = 0")
+    assert count(upheld, "tallies", "runs = 0") and count(upheld, "cells", "runs = 0")
 
     enqueue(upheld, "")
     upheld.work_until_idle()
 
-    assert count(upheld, "tallies", "count = 0") == count(upheld, "cells", "count = 0") == 0
+    assert count(upheld, "tallies", "runs = 0") == count(upheld, "cells", "runs = 0") == 0
     assert (count(upheld, "sign_in_links"), count(upheld, "runners")) == (1, 0)
     assert (upheld.coverage(by="week"), upheld.coverage(since="2026-01-01")) == before
 

@@ -1,36 +1,13 @@
 """Coverage, rates and costs, from how many runs and records have which traits."""
 
-from collections import Counter
 from decimal import Decimal
-from functools import cache
 
 from msgspec import Struct
 
 from app.core.counting import traits
+from app.core.counting.counts import COSTED, Counts
 from app.core.counting.rates import Interval, Rate
 from app.core.money import to_usd
-
-_COSTED = traits.SUCCEEDED | traits.HAS_PRICE
-_COMBINATIONS = (_COSTED, _COSTED | traits.SETTLED, traits.SUCCEEDED | traits.SETTLED)
-
-
-class Counts:
-    """For each trait, how many have it; and what the runs cost."""
-
-    def __init__(self) -> None:
-        self.having: Counter[int] = Counter()
-        self.cost = 0
-
-    def add(self, found: int, count: int, cost: int = 0) -> None:
-        for trait in _traits_in(found):
-            self.having[trait] += count
-        self.cost += cost
-
-
-@cache
-def _traits_in(found: int) -> list[int]:
-    single = (1 << bit for bit in range(found.bit_length()))
-    return [trait for trait in (*single, *_COMBINATIONS) if found & trait == trait]
 
 
 class PullCounts(Struct):
@@ -137,9 +114,9 @@ def numbers_of(counts: Counts) -> Numbers:
         reported_successes_reverted=n[traits.OVERRULED],
         cost_usd=cost,
         unpriced_runs=n[traits.RUN] - n[traits.PRICED],
-        cost_per_confirmed_outcome=_each(cost, n[_COSTED]),
-        cost_per_confirmed_outcome_interval=_cost_interval(cost, Rate(n[_COSTED], n[traits.HAS_PRICE])),
-        cost_per_mature_outcome=_each(cost, n[_COSTED | traits.SETTLED]),
+        cost_per_confirmed_outcome=_each(cost, n[COSTED]),
+        cost_per_confirmed_outcome_interval=_cost_interval(cost, Rate(n[COSTED], n[traits.HAS_PRICE])),
+        cost_per_mature_outcome=_each(cost, n[COSTED | traits.SETTLED]),
         judge_agreed=agreement.hits,
         judge_compared=agreement.total,
         judge_agreement=agreement.value,

@@ -4,10 +4,11 @@ Each of a share's four marks is a number made so that the greatest among a recor
 record's own. Python and SQL can then both fold a record with `max`, and the rules stay here.
 """
 
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import NamedTuple
 
 from app.core.counting import traits
+from app.core.counting.buckets import DAY, YEAR_ONE, hour_of, rounded_down
 from app.core.decision import Decision
 from app.core.facts import RunFacts
 from app.core.keys import GITHUB_TYPES, RecordKey, split_github_key
@@ -17,10 +18,10 @@ from app.core.resolving import Fate, PullState, inside
 from app.core.sources.github import label_of
 
 PULL_RECORD = "pull "
-VOTE_KINDS = 8
+_VOTE_KINDS = 8
 """A vote modulo this is what it says, without its time."""
 _CAST, _PROVISIONAL, _FAILED = 1, 2, 4
-_YEAR_ONE, _MICROSECOND = datetime.min.replace(tzinfo=UTC), timedelta(microseconds=1)
+_MICROSECOND = timedelta(microseconds=1)
 _STRANDED_MARK, FLAGGED_MARK = 3, 5
 _PULL_MARKS = {PullState.OPEN: 1, PullState.CLOSED: 2, PullState.MERGED: 4, PullState.REVERTED: 6}
 _PULL_TRAITS = (
@@ -43,6 +44,8 @@ class Share(NamedTuple):
     estimated: int
     priced: int
     pull: int
+    opened: int
+    """The first hour of the day on which the pull request was opened, or 0."""
 
 
 def shares_of(run_number: int, run: RunFacts, priced: bool, decision: Decision) -> list[Share]:
@@ -62,12 +65,12 @@ def shares_of(run_number: int, run: RunFacts, priced: bool, decision: Decision) 
         vote = _vote(said)
         reported = vote if said and said.source in REPORTED else 0
         repository = str(fate.ledger.repository_id) if fate else _repository(decision)
-        pull = _pull_mark(fate) if fate else 0
-        shares.append(Share(record, repository, run_traits, reported, vote - reported, int(priced), pull))
+        pull = _of_pull(fate) if fate else (0, 0)
+        shares.append(Share(record, repository, run_traits, reported, vote - reported, int(priced), *pull))
         run_traits = 0
     for fate in fates:
         if (record := _record(fate)) not in own:
-            shares.append(Share(record, str(fate.ledger.repository_id), 0, 0, 0, 0, _pull_mark(fate)))
+            shares.append(Share(record, str(fate.ledger.repository_id), 0, 0, 0, 0, *_of_pull(fate)))
     return shares
 
 
@@ -80,6 +83,10 @@ def record_traits(reported: int, estimated: int, priced: int, pull: int) -> int:
     elif estimated:
         found |= traits.ESTIMATED_FAILURE if estimated & _FAILED else traits.ESTIMATED_SUCCESS
     return found
+
+
+def _of_pull(fate: Fate) -> tuple[int, int]:
+    return _pull_mark(fate), rounded_down(hour_of(fate.pull.created_at), DAY)
 
 
 def _pull_mark(fate: Fate) -> int:
@@ -97,7 +104,7 @@ def _vote(label: Label | None) -> int:
     if label is None or label.success is None:
         return 0
     says = _CAST | (0 if label.success else _FAILED) | _PROVISIONAL * (label.maturity is Maturity.PROVISIONAL)
-    return (label.occurred_at - _YEAR_ONE) // _MICROSECOND * VOTE_KINDS + says
+    return (label.occurred_at - YEAR_ONE) // _MICROSECOND * _VOTE_KINDS + says
 
 
 def _record(fate: Fate) -> str:

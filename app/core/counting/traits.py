@@ -39,8 +39,6 @@ FLAGGED = 1 << 26
 """An unresolved revert inside its window awaits an admin."""
 STRANDED = 1 << 27
 """Counts as closed although it merged, since its carrier was closed."""
-SPREAD = 1 << 28
-"""Only in weeks' tallies: the record's runs may lie in other weeks too, so these do not add up."""
 
 
 def standing(source: Source | None, success: bool | None, maturity: Maturity | None, overruled: bool) -> int:

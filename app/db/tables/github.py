@@ -9,7 +9,7 @@ from datetime import datetime
 import sqlalchemy as sa
 from sqlmodel import Field, SQLModel
 
-from app.db.columns import BIG, EXACT, partial_index, table
+from app.db.columns import BIG, CLUSTERED, EXACT, partial_index, table
 
 
 class Installation(SQLModel, table=True):
@@ -61,6 +61,7 @@ class KnownPull(SQLModel, table=True):
     __table_args__ = (
         sa.Index("ix_pulls_branch", "branch", "repository_id"),
         sa.Index("ix_pulls_landed", "repository_id", "landed_at"),
+        sa.Index("ix_pulls_opened", "repository_id", "created_at"),
         sa.Index("ix_pulls_base", "base_ref", "repository_id"),
         sa.Index("ix_pulls_commit", "merge_commit_sha"),
         partial_index(
@@ -100,11 +101,13 @@ class KnownPull(SQLModel, table=True):
 
 
 class PullTotal(SQLModel, table=True):
-    """How many of a repository's rows in `pulls` are in each state, so that no report scans them."""
+    """How many of a repository's rows in `pulls` are in each state, by when they were opened."""
 
     __tablename__ = "pull_totals"
+    __table_args__ = (CLUSTERED,)
 
-    repository_id: int = Field(primary_key=True, sa_type=BIG, sa_column_kwargs={"autoincrement": False})
+    repository_id: int = Field(primary_key=True, sa_type=BIG)
+    bucket: int = Field(primary_key=True)
     open: int
     merged: int
     closed: int

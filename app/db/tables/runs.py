@@ -12,8 +12,6 @@ from sqlmodel import Field, SQLModel
 from app.db.columns import BIG, CLUSTERED, EXACT, partial_index, table
 
 _RUN_BITS = 40
-BY_TYPE = "length(key_type) > 0"
-"""Always true. Only a query that says it gets the index by type, so that no look-up by value takes it."""
 
 
 def run_numbers(workspace_id: int) -> range:
@@ -67,7 +65,7 @@ class RunKey(SQLModel, table=True):
     """Finds runs by key. The value is `RecordKey.indexed`."""
 
     __tablename__ = "run_keys"
-    __table_args__ = (partial_index("ix_run_keys_type", "key_type", "run_number", where=BY_TYPE), CLUSTERED)
+    __table_args__ = (CLUSTERED,)
 
     key_value: str = Field(primary_key=True, sa_type=EXACT)
     key_type: str = Field(primary_key=True, sa_type=EXACT)

@@ -8,6 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from app.core.counting.buckets import buckets_over, hour_of
 from app.core.github import Pull
 from app.core.known_agents import opened_by
 from app.core.reverts.references import telling_lines
@@ -66,12 +67,15 @@ def store_bot_landing(tx: Tx, repository_id: int, number: int, commit: str, land
 
 
 def _count(tx: Tx, old: Iterable[Mapping[str, Any]], new: Iterable[Mapping[str, Any]]) -> None:
-    moved: dict[int, dict[str, int]] = defaultdict(lambda: dict.fromkeys(_STATES, 0))
+    moved: dict[tuple[int, int], dict[str, int]] = defaultdict(lambda: dict.fromkeys(_STATES, 0))
     for sign, rows in ((-1, old), (1, new)):
         for row in rows:
             state = "merged" if row["landed_at"] else "closed" if row["closed_at"] else "open"
-            moved[row["repository_id"]][state] += sign
-    totals = [{"repository_id": id_, **by} for id_, by in moved.items() if any(by.values())]
+            for bucket in buckets_over(hour_of(row["created_at"])):
+                moved[row["repository_id"], bucket][state] += sign
+    totals = [
+        {"repository_id": id_, "bucket": at, **by} for (id_, at), by in moved.items() if any(by.values())
+    ]
     tx.insert(pull_totals, totals, adding(pull_totals, _STATES))
 
 

@@ -21,16 +21,44 @@ def upgrade() -> None:
     op.create_table(
         "cells",
         sa.Column("workspace_id", sa.Integer(), nullable=False),
-        sa.Column("day", sa.Integer(), nullable=False),
+        sa.Column("hour", sa.Integer(), nullable=False),
         sa.Column("agent_id", sa.Integer(), nullable=False),
         sa.Column("version", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
         sa.Column("repository", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
-        sa.Column("traits", sa.Integer(), nullable=False),
-        sa.Column("count", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("runs", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("reported", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("rule", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("inferred", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("eval", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("provisional", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("priced", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("no_key", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("unread", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("no_outcome", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("overruled", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("judge_agreed", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("judge_disagreed", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("succeeded", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("succeeded_settled", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("failed", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("estimated_successes", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("estimated_failures", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("with_price", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("costed", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("costed_settled", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("open", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("closed", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("merged", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("reverted", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("flagged", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("stranded", sa.Integer(), server_default="0", nullable=False),
         sa.Column(
-            "cost", sa.Numeric(precision=38, scale=0).with_variant(sa.Integer(), "sqlite"), nullable=False
+            "cost",
+            sa.Numeric(precision=38, scale=0).with_variant(sa.Integer(), "sqlite"),
+            server_default="0",
+            nullable=False,
         ),
-        sa.PrimaryKeyConstraint("workspace_id", "day", "agent_id", "version", "repository", "traits"),
+        sa.PrimaryKeyConstraint("workspace_id", "hour", "agent_id", "version", "repository"),
         sqlite_with_rowid=False,
     )
     op.create_table(
@@ -49,9 +77,7 @@ def upgrade() -> None:
         sa.Column("revert_id", sa.String(), nullable=True),
         sa.PrimaryKeyConstraint("number"),
     )
-    with op.batch_alter_table("changes", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_changes_run_number"), ["run_number"], unique=False)
-
+    op.create_index(op.f("ix_changes_run_number"), "changes", ["run_number"], unique=False)
     op.create_table(
         "deliveries",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -70,15 +96,14 @@ def upgrade() -> None:
         sa.Column("stamped_at", UTCDateTime(), nullable=True),
         sa.PrimaryKeyConstraint("export_id", "run_id"),
     )
-    with op.batch_alter_table("export_scores", schema=None) as batch_op:
-        batch_op.create_index(
-            "ix_export_scores_due",
-            ["export_id", "due_at"],
-            unique=False,
-            sqlite_where=sa.text("due_at IS NOT NULL"),
-            postgresql_where=sa.text("due_at IS NOT NULL"),
-        )
-
+    op.create_index(
+        "ix_export_scores_due",
+        "export_scores",
+        ["export_id", "due_at"],
+        unique=False,
+        sqlite_where=sa.text("due_at IS NOT NULL"),
+        postgresql_where=sa.text("due_at IS NOT NULL"),
+    )
     op.create_table(
         "installations",
         sa.Column(
@@ -113,11 +138,9 @@ def upgrade() -> None:
         sa.Column("not_before", UTCDateTime(), nullable=True),
         sa.PrimaryKeyConstraint("run_number"),
     )
-    with op.batch_alter_table("judgements", schema=None) as batch_op:
-        batch_op.create_index(
-            "ix_judgements_turn", ["agent_id", "stage", "tries", "run_number"], unique=False
-        )
-
+    op.create_index(
+        "ix_judgements_turn", "judgements", ["agent_id", "stage", "tries", "run_number"], unique=False
+    )
     op.create_table(
         "key_types",
         sa.Column("workspace_id", sa.Integer(), nullable=False),
@@ -139,23 +162,46 @@ def upgrade() -> None:
         sa.Column("standing", sa.Integer(), nullable=False),
         sa.Column("look_again_at", UTCDateTime(), nullable=True),
         sa.Column("verdict", sa.String(), nullable=False),
+        sa.Column("key_types", sa.String(), nullable=False),
         sa.PrimaryKeyConstraint("run_number"),
     )
-    with op.batch_alter_table("labels", schema=None) as batch_op:
-        batch_op.create_index(
-            "ix_labels_agent", ["agent_id", "standing", "began_at", "run_number"], unique=False
-        )
-        batch_op.create_index(
-            "ix_labels_due",
-            ["look_again_at"],
-            unique=False,
-            sqlite_where=sa.text("look_again_at IS NOT NULL"),
-            postgresql_where=sa.text("look_again_at IS NOT NULL"),
-        )
-        batch_op.create_index(
-            "ix_labels_workspace", ["workspace_id", "standing", "began_at", "run_number"], unique=False
-        )
-
+    op.create_index(
+        "ix_labels_agent", "labels", ["agent_id", "standing", "began_at", "run_number"], unique=False
+    )
+    op.create_index(
+        "ix_labels_due",
+        "labels",
+        ["look_again_at"],
+        unique=False,
+        sqlite_where=sa.text("look_again_at IS NOT NULL"),
+        postgresql_where=sa.text("look_again_at IS NOT NULL"),
+    )
+    op.create_index(
+        "ix_labels_workspace", "labels", ["workspace_id", "standing", "began_at", "run_number"], unique=False
+    )
+    op.create_table(
+        "labels_by_type",
+        sa.Column("run_number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("key_type", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("workspace_id", sa.Integer(), nullable=False),
+        sa.Column("agent_id", sa.Integer(), nullable=False),
+        sa.Column("began_at", UTCDateTime(), nullable=False),
+        sa.Column("standing", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("run_number", "key_type"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(
+        "ix_typed_agent",
+        "labels_by_type",
+        ["agent_id", "key_type", "standing", "began_at", "run_number"],
+        unique=False,
+    )
+    op.create_index(
+        "ix_typed_workspace",
+        "labels_by_type",
+        ["workspace_id", "key_type", "standing", "began_at", "run_number"],
+        unique=False,
+    )
     op.create_table(
         "outcomes",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -179,22 +225,22 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
-    with op.batch_alter_table("outcomes", schema=None) as batch_op:
-        batch_op.create_index(
-            "ix_outcomes_key",
-            ["key_value", "workspace_id"],
-            unique=False,
-            sqlite_where=sa.text("key_value IS NOT NULL"),
-            postgresql_where=sa.text("key_value IS NOT NULL"),
-        )
-        batch_op.create_index(
-            "ix_outcomes_run",
-            ["run_id", "workspace_id"],
-            unique=False,
-            sqlite_where=sa.text("run_id IS NOT NULL"),
-            postgresql_where=sa.text("run_id IS NOT NULL"),
-        )
-
+    op.create_index(
+        "ix_outcomes_key",
+        "outcomes",
+        ["key_value", "workspace_id"],
+        unique=False,
+        sqlite_where=sa.text("key_value IS NOT NULL"),
+        postgresql_where=sa.text("key_value IS NOT NULL"),
+    )
+    op.create_index(
+        "ix_outcomes_run",
+        "outcomes",
+        ["run_id", "workspace_id"],
+        unique=False,
+        sqlite_where=sa.text("run_id IS NOT NULL"),
+        postgresql_where=sa.text("run_id IS NOT NULL"),
+    )
     op.create_table(
         "pull_cursors",
         sa.Column(
@@ -213,16 +259,13 @@ def upgrade() -> None:
     )
     op.create_table(
         "pull_totals",
-        sa.Column(
-            "repository_id",
-            sa.BigInteger().with_variant(sa.Integer(), "sqlite"),
-            autoincrement=False,
-            nullable=False,
-        ),
+        sa.Column("repository_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("bucket", sa.Integer(), nullable=False),
         sa.Column("open", sa.Integer(), nullable=False),
         sa.Column("merged", sa.Integer(), nullable=False),
         sa.Column("closed", sa.Integer(), nullable=False),
-        sa.PrimaryKeyConstraint("repository_id"),
+        sa.PrimaryKeyConstraint("repository_id", "bucket"),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "pulls",
@@ -251,26 +294,40 @@ def upgrade() -> None:
         sa.Column("unproved", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("repository_id", "number"),
     )
-    with op.batch_alter_table("pulls", schema=None) as batch_op:
-        batch_op.create_index("ix_pulls_base", ["base_ref", "repository_id"], unique=False)
-        batch_op.create_index("ix_pulls_branch", ["branch", "repository_id"], unique=False)
-        batch_op.create_index("ix_pulls_commit", ["merge_commit_sha"], unique=False)
-        batch_op.create_index(
-            "ix_pulls_known_agent",
-            ["known_agent", "repository_id", "created_at"],
-            unique=False,
-            sqlite_where=sa.text("known_agent IS NOT NULL"),
-            postgresql_where=sa.text("known_agent IS NOT NULL"),
-        )
-        batch_op.create_index("ix_pulls_landed", ["repository_id", "landed_at"], unique=False)
-        batch_op.create_index(
-            "ix_pulls_unproved",
-            ["repository_id", "number"],
-            unique=False,
-            sqlite_where=sa.text("unproved > 0"),
-            postgresql_where=sa.text("unproved > 0"),
-        )
-
+    op.create_index("ix_pulls_base", "pulls", ["base_ref", "repository_id"], unique=False)
+    op.create_index("ix_pulls_branch", "pulls", ["branch", "repository_id"], unique=False)
+    op.create_index("ix_pulls_commit", "pulls", ["merge_commit_sha"], unique=False)
+    op.create_index(
+        "ix_pulls_known_agent",
+        "pulls",
+        ["known_agent", "repository_id", "created_at"],
+        unique=False,
+        sqlite_where=sa.text("known_agent IS NOT NULL"),
+        postgresql_where=sa.text("known_agent IS NOT NULL"),
+    )
+    op.create_index("ix_pulls_landed", "pulls", ["repository_id", "landed_at"], unique=False)
+    op.create_index("ix_pulls_opened", "pulls", ["repository_id", "created_at"], unique=False)
+    op.create_index(
+        "ix_pulls_unproved",
+        "pulls",
+        ["repository_id", "number"],
+        unique=False,
+        sqlite_where=sa.text("unproved > 0"),
+        postgresql_where=sa.text("unproved > 0"),
+    )
+    op.create_table(
+        "records",
+        sa.Column("record", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("workspace_id", sa.Integer(), nullable=False),
+        sa.Column("first_hour", sa.Integer(), nullable=False),
+        sa.Column("last_hour", sa.Integer(), nullable=False),
+        sa.Column("fork", sa.Integer(), nullable=False),
+        sa.Column("voices", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("record"),
+    )
+    op.create_index(
+        "ix_records_fork", "records", ["workspace_id", "fork", "first_hour", "last_hour"], unique=False
+    )
     op.create_table(
         "repositories",
         sa.Column(
@@ -288,11 +345,9 @@ def upgrade() -> None:
         sa.Column("unreadable", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
-    with op.batch_alter_table("repositories", schema=None) as batch_op:
-        batch_op.create_index(
-            batch_op.f("ix_repositories_installation_id"), ["installation_id"], unique=False
-        )
-
+    op.create_index(
+        op.f("ix_repositories_installation_id"), "repositories", ["installation_id"], unique=False
+    )
     op.create_table(
         "repository_names",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -304,12 +359,10 @@ def upgrade() -> None:
         sa.Column("repository_created_at", UTCDateTime(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
-    with op.batch_alter_table("repository_names", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_repository_names_name"), ["name"], unique=False)
-        batch_op.create_index(
-            batch_op.f("ix_repository_names_repository_id"), ["repository_id"], unique=False
-        )
-
+    op.create_index(op.f("ix_repository_names_name"), "repository_names", ["name"], unique=False)
+    op.create_index(
+        op.f("ix_repository_names_repository_id"), "repository_names", ["repository_id"], unique=False
+    )
     op.create_table(
         "reverts",
         sa.Column("repository_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -331,15 +384,14 @@ def upgrade() -> None:
         sa.Column("occurred_at", UTCDateTime(), nullable=False),
         sa.PrimaryKeyConstraint("repository_id", "id"),
     )
-    with op.batch_alter_table("reverts", schema=None) as batch_op:
-        batch_op.create_index(
-            "ix_reverts_queue",
-            ["repository_id", "found", "kind", "names_target", "occurred_at", "target_number", "id"],
-            unique=False,
-        )
-        batch_op.create_index("ix_reverts_target", ["repository_id", "target_number"], unique=False)
-        batch_op.create_index("ix_reverts_target_commit", ["repository_id", "target_commit"], unique=False)
-
+    op.create_index(
+        "ix_reverts_queue",
+        "reverts",
+        ["repository_id", "found", "kind", "names_target", "occurred_at", "target_number", "id"],
+        unique=False,
+    )
+    op.create_index("ix_reverts_target", "reverts", ["repository_id", "target_number"], unique=False)
+    op.create_index("ix_reverts_target_commit", "reverts", ["repository_id", "target_commit"], unique=False)
     op.create_table(
         "run_keys",
         sa.Column("key_value", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
@@ -348,15 +400,6 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("key_value", "key_type", "run_number"),
         sqlite_with_rowid=False,
     )
-    with op.batch_alter_table("run_keys", schema=None) as batch_op:
-        batch_op.create_index(
-            "ix_run_keys_type",
-            ["key_type", "run_number"],
-            unique=False,
-            sqlite_where=sa.text("length(key_type) > 0"),
-            postgresql_where=sa.text("length(key_type) > 0"),
-        )
-
     op.create_table(
         "run_texts",
         sa.Column(
@@ -406,16 +449,15 @@ def upgrade() -> None:
         sa.Column("hosted_in", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
         sa.PrimaryKeyConstraint("number"),
     )
-    with op.batch_alter_table("runs", schema=None) as batch_op:
-        batch_op.create_index(
-            "ix_runs_hosted",
-            ["agent_id", "hosted_in"],
-            unique=False,
-            sqlite_where=sa.text("hosted_in IS NOT NULL"),
-            postgresql_where=sa.text("hosted_in IS NOT NULL"),
-        )
-        batch_op.create_index("ix_runs_id", ["id", "workspace_id"], unique=True)
-
+    op.create_index(
+        "ix_runs_hosted",
+        "runs",
+        ["agent_id", "hosted_in"],
+        unique=False,
+        sqlite_where=sa.text("hosted_in IS NOT NULL"),
+        postgresql_where=sa.text("hosted_in IS NOT NULL"),
+    )
+    op.create_index("ix_runs_id", "runs", ["id", "workspace_id"], unique=True)
     op.create_table(
         "shares",
         sa.Column("run_number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -424,7 +466,7 @@ def upgrade() -> None:
         sa.Column("agent_id", sa.Integer(), nullable=False),
         sa.Column("version", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
         sa.Column("repository", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
-        sa.Column("day", sa.Integer(), nullable=False),
+        sa.Column("hour", sa.Integer(), nullable=False),
         sa.Column("began_at", UTCDateTime(), nullable=False),
         sa.Column("traits", sa.Integer(), nullable=False),
         sa.Column("cost", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -432,14 +474,12 @@ def upgrade() -> None:
         sa.Column("estimated", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("priced", sa.Integer(), nullable=False),
         sa.Column("pull", sa.Integer(), nullable=False),
-        sa.Column("spread", sa.Boolean(), nullable=False),
+        sa.Column("opened", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("run_number", "record"),
         sqlite_with_rowid=False,
     )
-    with op.batch_alter_table("shares", schema=None) as batch_op:
-        batch_op.create_index("ix_shares_record", ["record"], unique=False)
-        batch_op.create_index("ix_shares_time", ["workspace_id", "spread", "began_at"], unique=False)
-
+    op.create_index("ix_shares_hour", "shares", ["workspace_id", "hour"], unique=False)
+    op.create_index("ix_shares_record", "shares", ["record", "hour"], unique=False)
     op.create_table(
         "spans",
         sa.Column("key", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
@@ -479,14 +519,43 @@ def upgrade() -> None:
         "tallies",
         sa.Column("workspace_id", sa.Integer(), nullable=False),
         sa.Column("dimension", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("bucket", sa.Integer(), nullable=False),
         sa.Column("agent_id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
-        sa.Column("traits", sa.Integer(), nullable=False),
-        sa.Column("count", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("runs", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("reported", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("rule", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("inferred", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("eval", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("provisional", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("priced", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("no_key", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("unread", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("no_outcome", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("overruled", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("judge_agreed", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("judge_disagreed", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("succeeded", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("succeeded_settled", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("failed", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("estimated_successes", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("estimated_failures", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("with_price", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("costed", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("costed_settled", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("open", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("closed", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("merged", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("reverted", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("flagged", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("stranded", sa.Integer(), server_default="0", nullable=False),
         sa.Column(
-            "cost", sa.Numeric(precision=38, scale=0).with_variant(sa.Integer(), "sqlite"), nullable=False
+            "cost",
+            sa.Numeric(precision=38, scale=0).with_variant(sa.Integer(), "sqlite"),
+            server_default="0",
+            nullable=False,
         ),
-        sa.PrimaryKeyConstraint("workspace_id", "dimension", "agent_id", "name", "traits"),
+        sa.PrimaryKeyConstraint("workspace_id", "dimension", "bucket", "agent_id", "name"),
         sqlite_with_rowid=False,
     )
     op.create_table(
@@ -507,9 +576,7 @@ def upgrade() -> None:
         sa.Column("summary", sa.String(), nullable=False),
         sa.PrimaryKeyConstraint("key"),
     )
-    with op.batch_alter_table("traces", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_traces_run_number"), ["run_number"], unique=False)
-
+    op.create_index(op.f("ix_traces_run_number"), "traces", ["run_number"], unique=False)
     op.create_table(
         "wanted",
         sa.Column("repository_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -531,9 +598,7 @@ def upgrade() -> None:
         sa.Column("error", sa.String(), nullable=True),
         sa.PrimaryKeyConstraint("kind", "subject"),
     )
-    with op.batch_alter_table("work", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_work_due_at"), ["due_at"], unique=False)
-
+    op.create_index(op.f("ix_work_due_at"), "work", ["due_at"], unique=False)
     op.create_table(
         "workspaces",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -589,9 +654,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("digest"),
     )
-    with op.batch_alter_table("api_keys", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_api_keys_workspace_id"), ["workspace_id"], unique=False)
-
+    op.create_index(op.f("ix_api_keys_workspace_id"), "api_keys", ["workspace_id"], unique=False)
     op.create_table(
         "exports",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -612,9 +675,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
-    with op.batch_alter_table("exports", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_exports_workspace_id"), ["workspace_id"], unique=False)
-
+    op.create_index(op.f("ix_exports_workspace_id"), "exports", ["workspace_id"], unique=False)
     op.create_table(
         "members",
         sa.Column("workspace_id", sa.Integer(), nullable=False),
@@ -630,9 +691,7 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("workspace_id", "github_id"),
     )
-    with op.batch_alter_table("members", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_members_github_id"), ["github_id"], unique=False)
-
+    op.create_index(op.f("ix_members_github_id"), "members", ["github_id"], unique=False)
     op.create_table(
         "picks",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -650,9 +709,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("workspace_id", "repository_id"),
     )
-    with op.batch_alter_table("picks", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_picks_view_id"), ["view_id"], unique=False)
-
+    op.create_index(op.f("ix_picks_view_id"), "picks", ["view_id"], unique=False)
     op.create_table(
         "revert_decisions",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -668,9 +725,9 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id"),
     )
-    with op.batch_alter_table("revert_decisions", schema=None) as batch_op:
-        batch_op.create_index("ix_revert_decisions_revert", ["revert_id", "workspace_id"], unique=False)
-
+    op.create_index(
+        "ix_revert_decisions_revert", "revert_decisions", ["revert_id", "workspace_id"], unique=False
+    )
     op.create_table(
         "sign_in_links",
         sa.Column("digest", sa.String(), nullable=False),
@@ -722,5 +779,4 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("agent_id", "template", "key_type", "version"),
     )
-    with op.batch_alter_table("rule_versions", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_rule_versions_workspace_id"), ["workspace_id"], unique=False)
+    op.create_index(op.f("ix_rule_versions_workspace_id"), "rule_versions", ["workspace_id"], unique=False)
