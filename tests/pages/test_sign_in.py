@@ -7,7 +7,7 @@ import pytest
 
 from app.cli.address import serving_at
 from tests.harness.marks import sqlite_only
-from tests.pages.people import is_signed_in, member, operator, way_back, words
+from tests.pages.people import is_signed_in, member, operator, value_of, way_back, words
 
 
 def test_a_link_survives_a_preview_and_works_once(upheld):
@@ -185,6 +185,28 @@ def test_an_address_may_fail_thirty_times_a_minute(upheld, clock):
 
     clock.advance(seconds=61)
     assert window.post(link).status_code == 303
+
+
+@sqlite_only
+def test_a_form_opened_before_a_switch_is_refused(upheld):
+    ada, labs = member(upheld, "ada", "admin"), upheld.workspace("labs")
+    labs.post("/members", login="ada", role="admin")
+    opened, switch = ada.get("/settings/keys"), ada.get("/workspaces")
+    forms = re.findall(r'(?s)<form[^>]*method="post".*?</form>', opened.text)
+    assert len(forms) > 1 and all('name="opened_in"' in form for form in forms)
+    stale = {"opened_in": value_of(opened, "opened_in")}
+    ada.post("/workspaces", data=stale | {"workspace": value_of(switch, "workspace")})
+
+    form = {"role": "ingest", "name": "nightly"}
+    refusal = ada.post("/settings/keys", data=form | stale)
+    assert refusal.status_code == 409 and "you are now in labs" in words(refusal)
+    keys = ada.get("/settings/keys")
+    assert "nightly" not in words(keys)
+
+    ada.post("/settings/keys", data=form | {"opened_in": value_of(keys, "opened_in")})
+    assert "nightly" in words(ada.get("/settings/keys"))
+    ada.post("/logout", data=stale)
+    assert not is_signed_in(ada)
 
 
 def test_a_person_switches_among_their_own_workspaces_with_the_role_of_each(upheld):

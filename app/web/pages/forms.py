@@ -9,10 +9,14 @@ from pydantic import BaseModel
 from starlette.datastructures import FormData
 from starlette.requests import Request
 
-from app.core.errors import Forbidden
+from app.core.errors import Conflict, Forbidden
 from app.core.text import storable
 from app.web.bodies import MB, read_body
+from app.workspaces.sessions import Place
 
+_OPENED_IN = "opened_in"
+# The browser carries one form on to GitHub, which must get only its own fields.
+_POSTED_FORM = re.compile(r'<form (?![^>]* data-for-github>)[^>]*\bmethod="post".*?(?=</form>)', re.DOTALL)
 _FIELD_AT_FAULT = re.compile(r"(?:^|(?<=\. ))([a-z][a-z_]*)(?:\[\d+\]|\.\w+)*: ")
 
 
@@ -54,6 +58,20 @@ def require_same_site(request: Request, public_url: str) -> None:
         )
 
 
+def tie_forms(html: str, workspace: Place) -> str:
+    """Has every form say which workspace it was opened in. Users' text is escaped, so it holds no form."""
+    return _POSTED_FORM.sub(rf'\g<0><input type="hidden" name="{_OPENED_IN}" value="{workspace.id}">', html)
+
+
+def require_same_workspace(form: FormData, workspace: Place) -> None:
+    """All of a browser's tabs share one sign-in, and so move together."""
+    if form.get(_OPENED_IN) not in (None, str(workspace.id)):
+        raise Conflict(
+            f"This form was opened in another workspace, and you are now in {workspace.name}, so nothing was "
+            "changed. Switch back, and send it again."
+        )
+
+
 async def read_form(request: Request) -> FormData:
     body = await read_body(request.receive, MB, request.headers.get("content-length"))
 
@@ -72,6 +90,8 @@ def values_for(model: type[BaseModel], form: FormData) -> dict[str, object]:
     """A list takes each value of its name. A blank clears an optional field, and is left out of any other."""
     values: dict[str, object] = {}
     for name in form:
+        if name == _OPENED_IN:
+            continue
         declared = model.model_fields.get(name)
         given = [value for value in form.getlist(name) if str(value).strip()]
         if declared and _is_list(declared.annotation):

@@ -17,7 +17,14 @@ from app.core.inputs import parse
 from app.core.text import storable
 from app.db.transactions import Database
 from app.web.api.endpoint import query_of
-from app.web.pages.forms import Refused, read_form, require_same_site, values_for
+from app.web.pages.forms import (
+    Refused,
+    read_form,
+    require_same_site,
+    require_same_workspace,
+    tie_forms,
+    values_for,
+)
 from app.web.pages.rendering import page_headers, templates
 from app.web.problems import public_words
 from app.workspaces.sessions import Viewer, viewer_of
@@ -66,6 +73,8 @@ class Visit:
                 **context,
             }
         )
+        if self.viewer:
+            html = tie_forms(html, self.viewer.workspace)
         return HTMLResponse(storable(html), self.status, page_headers(form_action))
 
     def redirect(self, url: str, flash: str | None = None, status: int = 303) -> Response:
@@ -109,7 +118,8 @@ class Page:
             here = f"{request.url.path}?{request.url.query}".removesuffix("?")
             return visit.redirect(f"/login?{urlencode({'next': here})}" if self.method == "GET" else "/login")
         try:
-            if self.role:
+            if self.role and visit.viewer:
+                require_same_workspace(form, visit.viewer.workspace)
                 visit.actor.require(self.role, "open this page" if self.method == "GET" else "do this")
             try:
                 return _call(self.handler, visit, form)
