@@ -11,7 +11,6 @@ from app.core.errors import Invalid, NotFound
 from app.core.github import FIRST_READ, Repository
 
 _INSTALLATION = re.compile(r"(?:\S*/installations/)?([1-9][0-9]{0,17})/?")
-_NAME = re.compile(r"(?:\S*[/:])?([\w.-]+/[\w.-]+?)(?:\.git)?/?")
 _SHOWN = 10
 
 
@@ -50,14 +49,15 @@ def connect(
 
 
 def _choose(offered: Sequence[Repository], names: Sequence[str]) -> list[Repository]:
+    from app.facts.github.picking import bare_name
+
     by_name = {each.full_name.lower(): each for each in sorted(offered, key=lambda each: each.full_name)}
     mend = "Give the App access to it in GitHub's settings, under GitHub Apps."
     if not by_name:
         raise NotFound(f"This installation offers no repository. Choose one. {mend}")
     chosen: dict[int, Repository] = {}
     for name in names or by_name:
-        match = _NAME.fullmatch(name.strip().lower())
-        if not (repository := by_name.get(name) or (by_name.get(match[1]) if match else None)):
+        if not (repository := by_name.get(name) or by_name.get(bare_name(name))):
             shown = ", ".join(list(by_name)[:_SHOWN]) + (", ..." if len(by_name) > _SHOWN else "")
             raise NotFound(f"--repo: this installation does not offer {name!r}. {mend} It offers {shown}.")
         chosen[repository.id] = repository

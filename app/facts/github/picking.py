@@ -26,7 +26,9 @@ from app.workspaces.github_app import github_client
 if TYPE_CHECKING:
     from app.github.client import GitHub
 
-_HOST_AND_SUFFIX = re.compile(r"^(\w+://[^/]+/|git@[^:]+:|github\.com/)|(\.git)?/?$")
+_SUFFIX = re.compile(r"(\.git)?/?$")
+# All before an owner and a name; or, where less follows, a host. No owner has a dot.
+_PREFIX = re.compile(r"^(\S*[/:](?=[\w-]+/[\w.-]+$)|\w+://[^/]+/|git@[^:]+:|github\.com/)")
 
 
 class Choice(Input):
@@ -101,7 +103,7 @@ def drop_maintained(db: Database, actor: Actor, github_token: str | None, reposi
 
 def bare_name(typed: str) -> str:
     """A repository's name, or part of it, as it is compared."""
-    return _HOST_AND_SUFFIX.sub("", typed.strip().lower())
+    return _PREFIX.sub("", _SUFFIX.sub("", typed.strip().lower()))
 
 
 def _of_the_app(github: "GitHub") -> Offers:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import jinja2
 
+from app.core.github import FIRST_READ
 from app.web.pages.formats import FILTERS
 
 WEB = Path(__file__).parent.parent
@@ -25,7 +26,7 @@ templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-templates.globals["static_url"] = static_url
+templates.globals.update(static_url=static_url, first_read_days=FIRST_READ.days)
 templates.filters.update(FILTERS)
 
 
