@@ -7,13 +7,13 @@ import time
 _FROZEN_SECONDS = 300
 
 
-def exit_when_frozen() -> None:
+def exit_when_frozen(seconds: float = _FROZEN_SECONDS) -> None:
     """The timer needs no interpreter lock, and logs where each thread stood."""
 
     def keep_postponing() -> None:
         while True:
-            faulthandler.dump_traceback_later(_FROZEN_SECONDS, exit=True)
-            time.sleep(_FROZEN_SECONDS / 10)
+            faulthandler.dump_traceback_later(seconds, exit=True)
+            time.sleep(seconds / 10)
 
     faulthandler.enable()
     threading.Thread(target=keep_postponing, name="watchdog", daemon=True).start()
