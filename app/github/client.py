@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
@@ -14,12 +14,15 @@ import jwt
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from github import Auth
+from requests import Session
 from requests.utils import parse_header_links
 
 from app.core.errors import Unauthorized, Unavailable
 from app.core.github import Pull, Repository
+from app.github.connections import Connections
 from app.github.credentials import Credentials
 from app.github.errors import InstallationGone, InstallationSuspended, NoAccess, RateLimited
+from app.github.heads import list_heads
 from app.github.rest import PAGE_SIZE, Reply, Rest, guessed_limit
 from app.github.shapes import Id, PullJson, RepositoriesJson, RepositoryJson, Shape, Time
 from app.settings import GITHUB_COM
@@ -79,6 +82,7 @@ class PullsPage:
 class GitHub:
     def __init__(self, credentials: Credentials, api_url: str, web_url: str) -> None:
         self.rest = Rest(api_url)
+        self.git_sessions = Connections(Session)
         self.web_url = web_url.rstrip("/")
         self._auth = Auth.AppAuth(credentials.app_id, sign_func=_signer(credentials.private_key))
         self._installations: dict[int, Installation] = {}
@@ -217,6 +221,12 @@ class Installation:
         """The repository that answers to this name today, and its git URL."""
         found = self._read(f"/repos/{quote(full_name)}", lambda reply: reply.as_(RepositoryJson))
         return found.plain(), self._github.git_url(found)
+
+    def heads(self, git_url: str, branches: Collection[str]) -> dict[str, str] | None:
+        """Where these branches stand, or None if git has to ask. This is no REST call."""
+        token = self.token()
+        with self._github.git_sessions.borrowed() as session:
+            return list_heads(session, git_url, token, branches)
 
     def pulls(self, repository: Repository, page: int, etag: str | None = None) -> PullsPage | None:
         """One page of all pull requests, the last changed first. None if `etag` still holds."""

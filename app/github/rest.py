@@ -1,6 +1,5 @@
 """One call to GitHub's REST API through PyGithub, with its failures sorted. It never sleeps or retries."""
 
-import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,9 +8,9 @@ from typing import TypeVar
 
 import msgspec
 from github import Auth, Github
-from github.Requester import Requester
 
 from app.core.errors import Unauthorized, Unavailable
+from app.github.connections import Connections
 from app.github.errors import NoAccess, RateLimited
 from app.github.shapes import Shape, read
 
@@ -56,7 +55,8 @@ class Reply:
 class Rest:
     def __init__(self, api_url: str) -> None:
         self.api_url = api_url.rstrip("/")
-        self._local = threading.local()
+        # PyGithub keeps a request on its connection between two calls, so threads must not share one.
+        self._connections = Connections(self._connect)
 
     def call(
         self,
@@ -74,7 +74,8 @@ class Rest:
         if etag:
             headers["If-None-Match"] = etag
         try:
-            reply = Reply(*self._requester().requestJson(verb, path, dict(query or {}), headers))
+            with self._connections.borrowed() as github:
+                reply = Reply(*github.requester.requestJson(verb, path, dict(query or {}), headers))
         except (OSError, RuntimeError) as error:
             # `requests` raises kinds of OSError; PyGithub raises RuntimeError for a redirect to another host.
             raise Unavailable(
@@ -85,20 +86,16 @@ class Rest:
             return reply
         raise _sorted(reply)
 
-    def _requester(self) -> Requester:
-        # PyGithub keeps a request on its connection between two calls, so threads must not share one.
-        if not hasattr(self._local, "github"):
-            self._local.github = Github(
-                base_url=self.api_url,
-                user_agent="Upheld",
-                timeout=30,
-                retry=None,
-                seconds_between_requests=None,
-                seconds_between_writes=None,
-                api_version=API_VERSION,
-            )
-        github: Github = self._local.github
-        return github.requester
+    def _connect(self) -> Github:
+        return Github(
+            base_url=self.api_url,
+            user_agent="Upheld",
+            timeout=30,
+            retry=None,
+            seconds_between_requests=None,
+            seconds_between_writes=None,
+            api_version=API_VERSION,
+        )
 
 
 def _sorted(reply: Reply) -> Exception:

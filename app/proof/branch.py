@@ -14,6 +14,7 @@ from app.proof.examine import Examiner, Revert
 from app.proof.force_pushes import forced_off
 from app.proof.history import History
 from app.proof.landings import Landing, committed_at, lands_on
+from app.proof.noted import note_changes, recall_changes
 from app.proof.replay import MOST_TARGETS
 from app.proof.store import Store
 from app.proof.targets import RECENT, Targets
@@ -25,20 +26,23 @@ _COMMIT_ID = re.compile(r"[0-9a-f]{4,64}")
 
 def prove_branch(cache: GitCache, branch: Branch, pulls: KnownPulls) -> Proof:
     """Examines what landed since the last proof, and since each pull request that is to be examined again."""
-    with closing(Store(cache.open(), cache)) as store:
+    git = cache.open()
+    with closing(Store(git, cache, recall_changes(git))) as store:
         if not store.obtain_commits([branch.head]):
             raise Unavailable(f"The branch {branch.name} moved while it was being read.")
         names = {name.lower() for name in branch.repository_names}
         history = History(store, branch.head, names.__contains__, pulls, branch.name)
         targets = Targets(history, counts_other_branches=branch.name == branch.default_branch)
         # One read is usually enough for what is new and for what it may revert.
-        history.extend(2 * MOST_TARGETS + RECENT)
+        history.extend(usual := 2 * MOST_TARGETS + RECENT)
         asked = list(pulls.numbered(branch.reexamine)) if branch.reexamine else []
         new_depth, dropped = _since_last_proof(history, branch, pulls)
         landings = _down_to(history, targets, max(new_depth, _depth_of_pulls(history, asked)))
         reverts = Examiner(history, targets, landings).reverts() if landings else ()
         findings = [_finding(history, targets, branch, each) for found in reverts for each in found]
         findings += _force_pushes(history, targets, asked, dropped)
+        if landings and branch.name == branch.default_branch:
+            note_changes(git, store.compared(each.span for each in history.landings[:usual]))
         own = [(each, pull) for each in landings for pull in each.pulls if lands_on(pull) == branch.name]
         return Proof(
             examined=frozenset(commit.id for each in landings for commit in (*each.commits, *each.merged)),

@@ -5,7 +5,7 @@ import hashlib
 import os
 import re
 import shutil
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
@@ -25,6 +25,7 @@ _FETCH_SECONDS = 3600
 _TIDY_SECONDS = 600
 _PULLS_AT_ONCE = 1000
 _MOST_PACKS = 50
+_TRIAL = "gh-readonly-queue/"
 _PARTIAL = {"remote.origin.promisor": "true", "remote.origin.partialCloneFilter": "blob:none"}
 
 _WHOLE_ID = re.compile(r"[0-9a-f]{40}")
@@ -35,6 +36,11 @@ _OUTAGE = re.compile(
     r"|from remote repository|is this a git repository|^remote: ",
     re.M,
 )
+
+# Adding up thousands of caches costs more than a fetch, so it waits for them to grow by a part of the limit.
+_STEPS = 1000
+_grown: dict[Path, int] = {}
+"""The bytes that this process has fetched into each folder of caches since it added them up."""
 
 
 class GitCache(Remote):
@@ -89,17 +95,23 @@ class GitCache(Remote):
             except GitFailed as failure:
                 raise Unavailable(f"git cannot list the branches: {failure}") from None
         found = re.findall(r"^([0-9a-f]+)\trefs/heads/(.+)$", listing, re.M)
-        return {name: head for head, name in found if not name.startswith("gh-readonly-queue/")}
+        return {name: head for head, name in found if not name.startswith(_TRIAL)}
 
-    def fetch(self, branches: Iterable[str]) -> dict[str, str]:
-        """Gives the head now held of each of these branches that still exists."""
-        heads = self.remote_heads()
-        wanted = {name: heads[name] for name in branches if name in heads}
+    def fetch(
+        self, branches: Iterable[str], listed: Mapping[str, str] | None = None, pulls: Collection[int] = ()
+    ) -> dict[str, str]:
+        """Gives the head now held of each of these branches that still exists.
+
+        `listed` has their heads, if the server has just been asked. The original commits of `pulls` come
+        along if a branch has moved, which spares the proof a fetch of its own.
+        """
+        heads = listed or self.remote_heads()
+        wanted = {name: heads[name] for name in branches if name in heads and not name.startswith(_TRIAL)}
         try:
-            return self._fetch_branches(wanted)
+            return self._fetch_branches(wanted, pulls)
         except GitFailed:
             self._discard()
-            return self._fetch_branches(wanted)
+            return self._fetch_branches(wanted, pulls)
 
     def fetch_blobs(self, ids: Collection[str]) -> set[str]:
         # Without this the server would take files for held because their commits are.
@@ -110,8 +122,7 @@ class GitCache(Remote):
         self._fetch_objects(list(filter(_WHOLE_ID.fullmatch, ids)), "{0}:refs/kept/{0}", {})
 
     def fetch_pulls(self, pulls: Collection[Pull]) -> None:
-        # As patterns, because one missing ref that is named outright fails the whole fetch.
-        refspecs = [f"+refs/pull/{pull.number}/head*:refs/pull/{pull.number}/head*" for pull in pulls]
+        refspecs = [_refspec_of(pull.number) for pull in pulls]
         for start in range(0, len(refspecs), _PULLS_AT_ONCE):
             self._fetch(refspecs[start : start + _PULLS_AT_ONCE], {})
 
@@ -123,12 +134,14 @@ class GitCache(Remote):
         os.utime(self.git.folder)
         return self.git
 
-    def _fetch_branches(self, wanted: dict[str, str]) -> dict[str, str]:
+    def _fetch_branches(self, wanted: dict[str, str], pulls: Collection[int]) -> dict[str, str]:
         # Hashed, because `a` may give way to `a/b`, and a disk may not tell `A` from `a`.
         refs = {name: f"refs/held/{hashlib.sha256(name.encode()).hexdigest()[:32]}" for name in wanted}
         held = self._held()
         if stale := [name for name, head in wanted.items() if held.get(refs[name]) != head]:
-            self._fetch([f"+refs/heads/{name}:{refs[name]}" for name in stale], {})
+            self._fetch(
+                [f"+refs/heads/{name}:{refs[name]}" for name in stale] + [*map(_refspec_of, pulls)], {}
+            )
             held = self._held()
         return {name: held[ref] for name, ref in refs.items() if ref in held}
 
@@ -188,9 +201,15 @@ class GitCache(Remote):
                 self.git.attempt("gc", "--quiet", "--prune=now", config=_PARTIAL, timeout=_TIDY_SECONDS)
             except (GitFailed, GitTimedOut):
                 self._discard()
+        noted, size = 0, 0
+        with suppress(OSError, ValueError):
+            noted = int(self._size_file(self.git.folder).read_text())
         with suppress(OSError):
-            self._size_file(self.git.folder).write_text(str(_disk_use(self.git.folder)))
-        self._drop_least_used()
+            self._size_file(self.git.folder).write_text(str(size := _disk_use(self.git.folder)))
+        _grown[self._root] = _grown.get(self._root, self._most_bytes) + max(0, size - noted)
+        if _grown[self._root] >= self._most_bytes / _STEPS:
+            _grown[self._root] = 0
+            self._drop_least_used()
 
     def _drop_least_used(self) -> None:
         caches = []
@@ -212,9 +231,15 @@ class GitCache(Remote):
         return folder / "upheld-size"
 
 
+def _refspec_of(pull: int) -> str:
+    """A pattern, because one missing ref that is named outright fails the whole fetch."""
+    return f"+refs/pull/{pull}/head*:refs/pull/{pull}/head*"
+
+
 def _lock_of(folder: Path) -> FileLock:
     return FileLock(folder.with_suffix(".lock"))
 
 
-def _disk_use(folder: Path) -> int:
-    return sum(path.stat().st_size for path in folder.rglob("*"))
+def _disk_use(folder: Path | os.DirEntry[str]) -> int:
+    with os.scandir(folder) as entries:
+        return sum(each.stat().st_size + (_disk_use(each) if each.is_dir() else 0) for each in entries)

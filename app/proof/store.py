@@ -1,6 +1,6 @@
 """Reads commits, changed files and their lines from a repository that may lack some of its files."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -58,11 +58,11 @@ class Remote:
 
 
 class Store:
-    def __init__(self, git: Git, remote: Remote) -> None:
+    def __init__(self, git: Git, remote: Remote, compared: Mapping[Span, Changes] | None = None) -> None:
         self.git = git
         self._remote = remote
         self._commits: dict[str, Commit] = {}
-        self._changes: dict[Span, Changes] = {}
+        self._changes = dict(compared or {})
         self._sizes: dict[str, int | None] = {}
         self._objects = Objects(git)
         self._edits: dict[str, Edit] = {}
@@ -135,6 +135,10 @@ class Store:
         if span not in self._changes:
             self.load_changes([span])
         return self._changes[span]
+
+    def compared(self, spans: Iterable[Span]) -> dict[Span, Changes]:
+        """The changes of those that are loaded."""
+        return {span: self._changes[span] for span in spans if span in self._changes}
 
     def load_changes(self, spans: Iterable[Span]) -> None:
         """Compares trees alone, all in one call."""

@@ -1,6 +1,7 @@
 """How the sync reads GitHub: paging, limits, tokens, and what it costs."""
 
-from datetime import timedelta
+import shutil
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -58,6 +59,36 @@ def test_a_merge_and_an_idle_repository_cost_no_counted_call(github, upheld, sho
     for _ in range(3):
         upheld.sync()
     assert github.counted_calls == []
+
+
+@sqlite_only
+def test_an_idle_repository_needs_no_cache_and_a_push_is_still_seen(github, upheld, shop, clock):
+    pull = upheld.tag(shop.open_pull()).merge()
+    upheld.sync()
+    caches = upheld.db.settings.data_dir / "git"
+    shutil.rmtree(caches)
+    upheld.sync()
+
+    assert datetime.fromisoformat(upheld.repository(shop)["synced_at"]) == clock.now
+    assert list(caches.glob("*.git")) == []
+
+    github.drop_webhooks()
+    shop.push_revert(pull)
+    upheld.sync()
+    assert upheld.standing("run-1") == "reverted, mature"
+
+
+@sqlite_only
+def test_git_lists_the_branches_of_a_server_that_answers_only_git(github, upheld, shop):
+    github.drop_webhooks()
+    refused = github.faults.fail(
+        lambda request: request.headers["User-Agent"] == "git/Upheld", 403, times=None
+    )
+    shop.push_revert(upheld.tag(shop.open_pull()).merge())
+    upheld.sync()
+
+    assert refused.hits
+    assert upheld.standing("run-1") == "reverted, mature"
 
 
 @sqlite_only

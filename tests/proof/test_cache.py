@@ -142,9 +142,10 @@ def leave_locks(folder):
         overwrite("config"),
         overwrite("HEAD"),
         overwrite("refs/held/*"),
+        overwrite("upheld-changes", keep=0.9),
         leave_locks,
     ],
-    ids=["deleted", "no objects", "packs", "indexes", "config", "HEAD", "refs", "stale lock"],
+    ids=["deleted", "no objects", "packs", "indexes", "config", "HEAD", "refs", "note", "stale lock"],
 )
 def test_a_damaged_cache_heals_by_the_next_try(shop, prover, reverted, damage):
     prover.prove()

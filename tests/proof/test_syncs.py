@@ -7,6 +7,7 @@ import pytest
 
 from app.proof import branch, history, targets, unnamed
 from app.proof.branch import first_pushes, locate
+from app.proof.noted import recall_changes
 from app.proof.values import Push
 from tests.fakes.github import METHODS
 from tests.proof.texts import lines
@@ -60,6 +61,16 @@ def test_only_what_is_new_is_examined_but_its_target_may_be_old(shop, prover, sh
     proof = prover.prove(proved_head=proved)
     assert proof.examined == {revert}
     assert [(each.kind, each.target.pulls) for each in proof.findings] == [(None, (pull.number,))]
+
+
+def test_a_silent_undo_is_found_among_the_changes_that_an_earlier_proof_noted(shop, prover):
+    pull = shop.open_pull().merge()
+    proved = shop.merge_many(3)[-1].merge_commit_sha
+    prover.prove()
+    with prover.cache() as cache:
+        assert pull.merge_commit_sha in {tip for _, tip in recall_changes(cache.git)}
+    shop.push_revert(pull, message="Tidy up")
+    assert prover.verdicts(proved_head=proved) == {pull.number: "manual"}
 
 
 def test_a_pull_request_learned_late_is_examined_with_all_after_it(shop, prover):

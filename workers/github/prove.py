@@ -1,9 +1,10 @@
 """Chooses the branches that need a proof, and how far back each must go."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any
 
 import sqlalchemy as sa
 from sqlmodel import select
@@ -21,6 +22,10 @@ from app.proof.branch import has_commit, prove_branch
 from app.proof.cache import GitCache
 from app.proof.values import Branch, Proof
 
+ListHeads = Callable[[Collection[str]], dict[str, str] | None]
+
+_MOST_NEWLY_MERGED = 20
+
 
 @dataclass(frozen=True, slots=True)
 class Proved:
@@ -29,6 +34,14 @@ class Proved:
     """To be stored with the proof's results."""
     earlier_head: str | None
     """Where the proof before this one ended."""
+
+
+def newly_merged(tx: Tx, repository_id: int) -> Sequence[Any]:
+    """The last few pull requests that were merged since a sync finished."""
+    merged = sa.select(pulls.c.number, pulls.c.title, pulls.c.body, pulls.c.head_ref).where(
+        pulls.c.repository_id == repository_id, UNPROVED, pulls.c.merged_at.is_not(None)
+    )
+    return tx.rows(merged.order_by(pulls.c.merged_at.desc()).limit(_MOST_NEWLY_MERGED))
 
 
 class Plan:
@@ -51,8 +64,16 @@ class Plan:
             asked = UNPROVED & (pulls.c.closed_at.is_(None) | (pulls.c.closed_at >= self._floor))
             self.unproved, self._reexamine = self._pulls_to_examine(tx, asked & unusual if peek else asked)
 
-    def fetch(self, cache: GitCache) -> dict[str, str]:
-        heads = cache.fetch(self._branches)
+    def fetch(self, cache: GitCache, list_heads: ListHeads) -> dict[str, str]:
+        """With nothing to prove, this starts no git and needs no cache."""
+        listed = list_heads(self._branches)
+        if not listed or self._default not in listed:
+            listed = None
+        elif not self.has_moved(listed):
+            return listed
+        with self._db.read() as tx:
+            merged = [pull.number for pull in newly_merged(tx, self._id)]
+        heads = cache.fetch(self._branches, listed, merged)
         if self._default not in heads and cache.remote_heads():
             raise Unavailable(f"git does not list the default branch {self._default}. Upheld tries again.")
         return heads

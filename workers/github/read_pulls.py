@@ -26,6 +26,13 @@ _MARGIN = timedelta(days=1)
 _LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 _MOST_PASSES = 3
 _MOST_LOOK_UPS = 100
+_REPOSITORY = sa.bindparam("repository", type_=pulls.c.repository_id.type)
+_WAITING = sa.select(
+    sa.exists().where(wanted.c.repository_id == _REPOSITORY, ~wanted.c.looked_up),
+    sa.exists().where(
+        pulls.c.repository_id == _REPOSITORY, UNPROVED, pulls.c.closed_at < sa.bindparam("floor")
+    ),
+)
 
 
 class PullReader:
@@ -50,6 +57,9 @@ class PullReader:
 
     def read_older(self) -> None:
         """Reads those that runs name, and all that were closed after them, since any may be their revert."""
+        with self._job.read() as tx:
+            if not self._is_waited_for(tx):
+                return
         self._lower_floor()
         # The lowest is likely the oldest, and the pass down to it brings the others a page at a time.
         for _ in range(_MOST_LOOK_UPS):
@@ -68,8 +78,12 @@ class PullReader:
 
     def forget_branches_read(self, tx: Tx) -> None:
         """Once the floor is the repository's `read_from`, runs that began after it need nothing more."""
-        if self._oldest_branch_run(tx) >= self.floor:
+        if self._is_waited_for(tx) and self._oldest_branch_run(tx) >= self.floor:
             tx.run(wanted.delete().where(self._wants(":")))
+
+    def _is_waited_for(self, tx: Tx) -> bool:
+        """Whether a run names what has not been read, or a pull request older than the floor is unproved."""
+        return any(tx.row(_WAITING, repository=self._repository.id, floor=self.floor))
 
     def _pass(self) -> int:
         """Goes on from the cursor down to the watermark. Returns the last page read."""

@@ -1,10 +1,13 @@
 """Keeps one repository right by reading GitHub. Between two syncs, a webhook gets a peek at git alone."""
 
 from datetime import datetime
+from functools import partial
 
 from app.core.errors import Refusal
 from app.core.github import Repository
 from app.core.jobs import Kind
+from app.core.reverts.references import read_pull
+from app.core.reverts.verdicts import is_firm
 from app.db.tables.github import KnownRepository
 from app.db.tables.sync import SyncState
 from app.db.work import LeaseLost
@@ -24,7 +27,7 @@ from app.github.errors import NoAccess, RateLimited
 from app.logs import redacted
 from workers.github.findings import has_news, store_proof
 from workers.github.installation import pausing, read_offer, sync_interval
-from workers.github.prove import Plan
+from workers.github.prove import Plan, newly_merged
 from workers.github.read_pulls import PullReader
 from workers.job import Job, Stopping
 
@@ -38,7 +41,7 @@ def sync_repository(job: Job) -> datetime | None:
         due_at = known.watched_until + sync_interval(job) if known.watched_until else now
         if now < due_at and not state.asked and not known.problem and not _peek(job, known, state):
             return due_at
-        return _sync_or_say_why(job, known, now)
+        return _sync_or_say_why(job, known, state, now)
     except NotFollowed:
         return None
 
@@ -63,15 +66,14 @@ def _load(job: Job) -> tuple[KnownRepository, SyncState, datetime]:
 
 def _peek(job: Job, known: KnownRepository, state: SyncState) -> bool:
     """Whether git shows something that calls for a sync. It stores nothing, so labels never depend on it."""
-    if not state.git_url or not known.default_branch:
+    if not state.git_url or not known.default_branch or _merged_a_revert(job, known):
         return True
     db = job.services.db
     try:
-        with git_cache(
-            db, job.services.github.installation(known.installation_id), known.id, state.git_url
-        ) as cache:
+        installation = job.services.github.installation(known.installation_id)
+        with git_cache(db, installation, known.id, state.git_url) as cache:
             plan = Plan(db, known.id, known.default_branch, peek=True)
-            for proved in plan.proofs(cache, plan.fetch(cache)):
+            for proved in plan.proofs(cache, plan.fetch(cache, partial(installation.heads, state.git_url))):
                 with job.read() as tx:
                     if has_news(tx, known.id, proved.proof):
                         return True
@@ -80,12 +82,24 @@ def _peek(job: Job, known: KnownRepository, state: SyncState) -> bool:
     return False
 
 
-def _sync_or_say_why(job: Job, known: KnownRepository, began_at: datetime) -> datetime:
+def _merged_a_revert(job: Job, known: KnownRepository) -> bool:
+    """Where a tool has named a target, a peek would only do the sync's proof twice."""
+    with job.read() as tx:
+        merged = newly_merged(tx, known.id)
+    is_ours = known.full_name.lower().__eq__
+    return any(
+        is_firm(said) for pull in merged for said in read_pull(pull.title, pull.body, pull.head_ref, is_ours)
+    )
+
+
+def _sync_or_say_why(job: Job, known: KnownRepository, state: SyncState, began_at: datetime) -> datetime:
     next_at = began_at + sync_interval(job)
-    with job.write() as tx:
-        lock_followed(tx, known.id)
-        tx.get_one(SyncState, known.id).asked = False
-        tx.enqueue(Kind.INSTALLATION, known.installation_id, at=next_at)
+    if state.asked or known.problem:
+        with job.write() as tx:
+            lock_followed(tx, known.id)
+            tx.get_one(SyncState, known.id).asked = False
+            tx.enqueue(Kind.INSTALLATION, known.installation_id, at=next_at)
+    with job.read() as tx:
         until = installations.paused_until(tx, known.installation_id)
     try:
         if until:
@@ -130,7 +144,7 @@ def _sync(job: Job, known: KnownRepository, began_at: datetime) -> None:
     reader.read_older()
     plan = Plan(db, known.id, default_branch)
     with git_cache(db, installation, known.id, url) as cache:
-        heads = plan.fetch(cache)
+        heads = plan.fetch(cache, partial(installation.heads, url))
         if plan.has_moved(heads):
             # A landing whose pull request is not known yet would pass for a direct push.
             _confirm(job, installation, known.id, repository.full_name)
@@ -146,6 +160,7 @@ def _sync(job: Job, known: KnownRepository, began_at: datetime) -> None:
         reader.forget_branches_read(tx)
         finish_sync(tx, known.id, began_at, reader.floor, plan.unproved)
         installations.note_calls_left(tx, installation.id, installation.calls_left)
+        tx.enqueue(Kind.INSTALLATION, installation.id, at=began_at + sync_interval(job))
 
 
 def _confirm(job: Job, installation: Installation, repository_id: int, name: str) -> tuple[Repository, str]:

@@ -1,4 +1,4 @@
-"""Bad weather: calls that fail, are cut off, hit a rate limit or stall.
+"""Bad weather: calls that fail, are cut off, hit a rate limit, lag or stall.
 
 `match` is a pattern searched for in `METHOD /path?query`, or a function of the request. `times=None` lasts
 until `clear`.
@@ -6,6 +6,7 @@ until `clear`.
 
 import re
 import threading
+import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -73,6 +74,10 @@ class Faults:
             raise HangUp
 
         return self.before(match, hang_up, times=times)
+
+    def delay(self, seconds, match="", *, times=None):
+        """As over a real network. Calls wait side by side."""
+        return self.before(match, lambda: time.sleep(seconds), times=times)
 
     def stall(self, match, *, times=1):
         """Matching calls wait for the stall's `release`; its `reached` is set when the first arrives."""
