@@ -20,6 +20,8 @@ READS = """
 /outcomes/coverage?by=repository /outcomes/coverage?agent=agent-0&by=repository
 /outcomes/coverage?since={last_month} /outcomes/coverage?until={last_month}
 /outcomes/coverage?since={last_month}&by=week /outcomes/coverage?since={last_month}&agent=agent-0
+/outcomes/coverage?since={last_month}&by=version /outcomes/coverage?since={last_month}&by=repository
+/outcomes/coverage?since={month_before}&until={last_month} /runs?key_type=github_pr&agent=agent-150
 /runs /runs?cursor={runs_cursor} /runs?agent=agent-150 /runs?source=record&success=false
 /runs?maturity=provisional /runs?key_type=ticket /runs?key_type=ticket&source=webhook /runs?key_value={ticket}
 /runs/{run} /changes /changes?cursor={changes_cursor} /comparison.csv
@@ -28,7 +30,7 @@ READS = """
 /rules /keys /members /github /work /openapi.json
 """.split()  # noqa: SIM905
 PAGES = """
-/settings/outcomes /agents /agents/agent-0
+/settings/outcomes /agents /agents?days=30&by=repository /agents/agent-0 /agents/agent-0?days=30
 /agents/agent-0/setup /agents/agent-0/settings /agents/agent-0/checks
 /runs /runs/{run} /reverts /reverts/{revert} /reverts/new /rules/new /settings/github /settings/repositories
 /settings/members /settings/keys /workspaces /healthz /readyz /metrics
@@ -42,6 +44,7 @@ def calls_on(service: Processes, turns: int) -> Calls:
     unresolved = service.get("/reverts", status="unresolved")["items"]
     names = {
         "last_month": f"{datetime.now(UTC) - timedelta(days=DAYS / 6):%Y-%m-%dT%H:%M:%SZ}",
+        "month_before": f"{datetime.now(UTC) - timedelta(days=DAYS / 3):%Y-%m-%dT%H:%M:%SZ}",
         "runs_cursor": service.get("/runs", limit=1000)["next_cursor"],
         "changes_cursor": service.get("/changes", limit=1000)["next_cursor"],
         "run": tickets[0]["id"],

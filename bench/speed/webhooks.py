@@ -8,7 +8,7 @@ from redis import Redis
 
 from bench.speed import options, servers
 from bench.speed.backlog import Backlog, await_labels, port_of
-from bench.speed.figures import compare, finish, in_turns, require
+from bench.speed.figures import compare, finish, in_turns, require, seconds, show
 from tests.fakes.github import FakeGitHub
 from tests.harness.processes import Processes
 
@@ -20,6 +20,8 @@ _DURABLE = ("--appendonly", "yes", "--appendfsync", "always", "--auto-aof-rewrit
 class Turn(NamedTuple):
     rate: float
     cpu_us: float
+    label_rate: float = 0
+    """From the first webhook to the last label."""
 
 
 def upheld_turn(backlog: Backlog, service: Processes, count: int, *, suspended: bool) -> Turn:
@@ -29,8 +31,8 @@ def upheld_turn(backlog: Backlog, service: Processes, count: int, *, suspended: 
         before = servers.cpu_seconds(web)
         rate = backlog.deliver(port_of(service), numbers)
         cpu = servers.cpu_seconds(web) - before
-    await_labels(service)
-    return Turn(rate, cpu / count * 1e6)
+    rest = seconds(partial(await_labels, service))
+    return Turn(rate, cpu / count * 1e6, count / (count / rate + rest))
 
 
 def probot_turn(backlog: Backlog, probot: servers.Server, queue: servers.Server, count: int) -> Turn:
@@ -54,14 +56,14 @@ def main() -> None:
         services = {name: stack.enter_context(servers.upheld(name, github)) for name in chosen.databases}
         backlog.connect(*services.values())
         peer = {"probot": partial(probot_turn, backlog, probot, queue, count)}
-        for state, rounds in (("suspended", chosen.rounds), ("running", 1)):
+        for state in ("suspended", "running"):
             ours = {
                 name: partial(upheld_turn, backlog, service, count, suspended=state == "suspended")
                 for name, service in services.items()
             }
-            turns = in_turns(rounds, peer | ours)
-            rates, cpus = (
-                {name: [turn[field] for turn in turns[name]] for name in turns} for field in (0, 1)
+            turns = in_turns(chosen.rounds, peer | ours)
+            rates, cpus, labeled = (
+                {name: [turn[field] for turn in turns[name]] for name in turns} for field in (0, 1, 2)
             )
             for name in services:
                 what, target = (
@@ -70,6 +72,7 @@ def main() -> None:
                 )
                 compare(what, rates[name], rates["probot"], "a second", at_least=target)
                 compare("  the web process's CPU time for one", cpus[name], cpus["probot"], "µs")
+                show("  answered and labeled", labeled[name], "a second")
         for name, service in services.items():
             web, alone = servers.web_of(service), [servers.peak_mb(probot.process)]
             compare(

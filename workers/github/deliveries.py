@@ -1,9 +1,10 @@
 """Applies stored webhooks in bulk. A merge becomes a label here, with no call to GitHub."""
 
 import hashlib
+import time
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
@@ -27,10 +28,15 @@ from workers.job import Job, Stopping
 # About 600 merges: enough to spread the cost of a commit, and few enough to let other writers in soon.
 _BATCH_BYTES = 400_000
 _BATCH_ROWS = 1000
+# About 500 webhooks a second.
+_BURST_BYTES, _BURST_ROWS, _BURST_SECONDS = 30_000, 50, 0.1
+_MOST_DELAY = timedelta(seconds=3)
+_SIZES = sa.select(deliveries.c.id, sa.func.length(deliveries.c.events), deliveries.c.received_at)
 log = structlog.get_logger()
 
 
 def apply_stored(job: Job) -> datetime | None:
+    _let_burst_pass(job)
     with job.read() as tx:
         ids, is_all = _oldest(tx)
         stored = sa.select(deliveries.c.events).where(among(deliveries.c.id, ids)).order_by(deliveries.c.id)
@@ -45,11 +51,25 @@ def apply_set_aside(job: Job) -> None:
         _apply(tx, [(job.claim.payload or "").encode()])
 
 
+def _let_burst_pass(job: Job) -> None:
+    """GitHub never repeats a webhook that waited too long, so answering gets the lock and the cores first."""
+    seen = 0
+    while True:
+        with job.read() as tx:
+            newest = tx.rows(_SIZES.order_by(deliveries.c.id.desc()).limit(_BURST_ROWS))
+            lately = tx.now - timedelta(seconds=_BURST_SECONDS)
+            if sum(size for id_, size, at in newest if id_ > seen and at >= lately) < _BURST_BYTES:
+                return
+            if tx.row(_SIZES.order_by(deliveries.c.id).limit(1)).received_at < tx.now - _MOST_DELAY:
+                return
+        seen = newest[0].id
+        time.sleep(_BURST_SECONDS)
+
+
 def _oldest(tx: Tx) -> tuple[list[int], bool]:
     """The rows of the next batch, and whether they are all that wait."""
-    sizes = sa.select(deliveries.c.id, sa.func.length(deliveries.c.events)).order_by(deliveries.c.id)
     ids, total = [], 0
-    for id_, size in tx.rows(sizes.limit(_BATCH_ROWS)):
+    for id_, size, _ in tx.rows(_SIZES.order_by(deliveries.c.id).limit(_BATCH_ROWS)):
         ids.append(id_)
         total += size
         if total >= _BATCH_BYTES:
