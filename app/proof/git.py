@@ -6,8 +6,8 @@ import re
 import signal
 import subprocess
 import zlib
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
 
@@ -15,6 +15,9 @@ from app.core.errors import Unavailable
 
 OLDEST_GIT = (2, 38)
 TIMEOUT_SECONDS = 600
+
+# These can go on for long without a word. The others end once their pipes close.
+_LINGERING = ("fetch", "ls-remote", "gc")
 
 # What git needs to start and to reach a server through a proxy or a private certificate authority.
 _INHERITED = re.compile(
@@ -81,7 +84,10 @@ class Git:
     ) -> tuple[int, str]:
         """Gives the exit status and the output of a command for which a status of 1 is an answer."""
         given = "".join(f"{line}\n" for line in lines).encode()
-        with self.start(*arguments, config=config) as process:
+        with (
+            self.start(*arguments, config=config) as process,
+            _tethered(process.pid) if arguments[0] in _LINGERING else nullcontext(),
+        ):
             try:
                 output, errors = process.communicate(given, timeout)
             except subprocess.TimeoutExpired:
@@ -113,6 +119,17 @@ class Git:
             cwd="/",
             start_new_session=True,
         )
+
+
+@contextmanager
+def _tethered(group: int) -> Iterator[None]:
+    """A shell kills the process group when its pipe closes, which it does however this process ends."""
+    command = ["/bin/sh", "-c", f"read line || kill -s KILL -- -{group}"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env={}, cwd="/", start_new_session=True) as tether:
+        try:
+            yield
+        finally:
+            tether.kill()
 
 
 @cache

@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import signal
 import subprocess
 import sys
 import threading
@@ -34,9 +33,6 @@ def run_alone(services: Services, claim: work.Claim) -> None:
             pickle.dump((services.db.settings, claim), child.stdin)
         status = child.wait()
     if status:
-        # Its git processes would otherwise go on.
-        with suppress(ProcessLookupError):
-            os.killpg(child.pid, signal.SIGKILL)
         text = "The job hung." if status == _HUNG else f"The job's process died, with status {status}."
         log.error("job failed", kind=claim.kind, subject=claim.subject, error=text)
         work.fail(services.db, claim, text, suspect=True)
