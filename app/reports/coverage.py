@@ -16,10 +16,11 @@ from app.core.facts import AgentSettings
 from app.core.inputs import Input, Name, Time, Word
 from app.db.tables.workspaces import Agent
 from app.db.transactions import Tx
-from app.reports.counts import Scope, counts_by
+from app.reports.counts import counts_by
 from app.reports.next_step import Guide, NextStep, unanswered_runs
 from app.reports.other_pulls import OtherPulls, other_pulls
 from app.reports.repositories import list_repositories
+from app.reports.scope import Scope
 from app.workspaces.agents import find_agent, list_agents
 
 _MAX_COMPARED = 100

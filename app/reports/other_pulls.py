@@ -12,7 +12,6 @@ from app.core.counting import traits
 from app.core.counting.buckets import (
     ALL_TIME,
     DAY,
-    bucket,
     covering,
     hour_of,
     outside,
@@ -27,7 +26,8 @@ from app.db.tables.counts import shares
 from app.db.tables.github import picks, pull_totals, pulls, reverts
 from app.db.transactions import Tx
 from app.labels.ledgers import revert_facts, rulings_on
-from app.reports.counts import Scope, counts_in
+from app.reports.counts import counts_in
+from app.reports.scope import Scope
 
 _Conditions = list[sa.ColumnElement[bool]]
 _Counted = tuple[int, ...]
@@ -58,8 +58,7 @@ def other_pulls(
         counts[id_].open += open_
         counts[id_].merged += merged
         counts[id_].closed += closed
-    undone = [*theirs, *_opened(*scope.period), _unnamed(scope, reverts.c.target_number)]
-    for id_, _ in _reverted(tx, scope.workspace_id, undone, window):
+    for id_, _ in _reverted(tx, scope, picked, window):
         counts[id_].reverted = min(counts[id_].reverted + 1, counts[id_].merged)
     return {id_: _with_rate(found) for id_, found in counts.items()}
 
@@ -99,7 +98,7 @@ def _buckets_and_ends(
     )
     since, until = scope.period_within(first, last)
     days = whole(since, until, DAY)
-    return [bucket(*part) for part in covering(days)], outside(since, until, days)
+    return covering(days), outside(since, until, days)
 
 
 def _all_but_named(tx: Tx, scope: Scope, picked: _Conditions, wanted: list[int]) -> Iterator[_Counted]:
@@ -122,11 +121,14 @@ def _listed(tx: Tx, other: _Conditions) -> Iterator[_Counted]:
         yield id_, total - over, merged, over - merged
 
 
-def _reverted(tx: Tx, workspace_id: int, other: _Conditions, window: timedelta) -> set[tuple[int, int]]:
-    targeted = (reverts.c.repository_id == picks.c.view_id) & (reverts.c.target_number == pulls.c.number)
-    undone = sa.select(reverts, picks.c.repository_id.label("picked"), pulls.c.landed_at)
-    rows = tx.rows(undone.where(*other, targeted, pulls.c.landed_at.is_not(None)))
-    rulings = rulings_on(tx, workspace_id, [row.id for row in rows])
+def _reverted(tx: Tx, scope: Scope, picked: _Conditions, window: timedelta) -> set[tuple[int, int]]:
+    target = (pulls.c.repository_id == reverts.c.repository_id, pulls.c.number == reverts.c.target_number)
+    # As a join, the planner may start from the pull requests, of which there are a hundred times as many.
+    landed_at = sa.select(pulls.c.landed_at).where(*target, *_opened(*scope.period)).scalar_subquery()
+    undone = sa.select(reverts, picks.c.repository_id.label("picked"), landed_at.label("landed_at"))
+    undone = undone.where(*picked, reverts.c.repository_id == picks.c.view_id)
+    rows = tx.rows(undone.where(_unnamed(scope, reverts.c.target_number), landed_at.is_not(None)))
+    rulings = rulings_on(tx, scope.workspace_id, [row.id for row in rows])
     found = set()
     for row in rows:
         revert = revert_facts(row, rulings[row.id])

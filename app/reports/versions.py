@@ -9,8 +9,9 @@ from app.db.sql import among
 from app.db.tables.counts import tallies
 from app.db.tables.workspaces import Agent
 from app.db.transactions import Tx
-from app.reports.counts import Scope, weeks_with_runs
+from app.reports.counts import weeks_with_runs
 from app.reports.coverage import Group
+from app.reports.scope import Scope
 
 
 def oldest_first(tx: Tx, agent: Agent, versions: Sequence[Group]) -> list[Group]:

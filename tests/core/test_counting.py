@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.core.counting import buckets
-from app.core.counting.buckets import DAY, HOUR, WEEK
+from app.core.counting.buckets import DAY, WEEK
 from app.core.counting.counts import COUNTED, costing, one_with, unpacked
 
 HOURS = st.integers(17_750_000, 17_752_000)
@@ -16,14 +16,17 @@ def test_packed_counts_add_up_as_separate_ones_do(moves):
     assert unpacked(packed) == (*counts, sum(cost for *_, cost in moves))
 
 
-@given(HOURS, HOURS, HOURS)
-def test_an_hour_is_in_one_of_a_periods_buckets_if_it_is_in_the_period(first, end, hour):
-    covering = [buckets.bucket(*part) for part in buckets.covering(range(first, end))]
+@given(st.lists(HOURS, min_size=2, max_size=2).map(sorted))
+def test_a_periods_buckets_count_each_of_its_hours_once_and_no_other(ends):
+    first, end = ends
+    days, more, less = buckets.nearest_days(range(first, end))
+    covering = buckets.covering(days)
 
-    assert sum(covering.count(buckets.bucket(hour, size)) for size in (WEEK, DAY, HOUR)) == (
-        first <= hour < end
-    )
-    assert len(covering) <= 2 * (23 + 6) + max(0, end - first) // WEEK
+    for hour in range(first - WEEK, end + WEEK):
+        in_days = sum(map(covering.count, buckets.buckets_over(hour)))
+        assert in_days + more.count(hour) - less.count(hour) == (first <= hour < end)
+    assert len(more + less) <= DAY
+    assert len(covering) <= 12 + len(days) // WEEK
 
 
 @given(st.lists(HOURS, min_size=3, max_size=3).map(sorted))

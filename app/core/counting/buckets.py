@@ -52,14 +52,21 @@ def buckets_over(hour: int) -> tuple[int, ...]:
     return ALL_TIME, bucket(hour, WEEK), bucket(hour, DAY)
 
 
-def covering(hours: range) -> list[tuple[int, int]]:
-    """The fewest buckets that make up these hours: the first hour and the size of each."""
-    found, hour = [], hours.start
-    while hour < hours.stop:
-        size = next(size for size in _SIZES if hour % size == 0 and hour + size <= hours.stop)
-        found.append((hour, size))
+def covering(days: range) -> list[int]:
+    """The fewest buckets that make up these hours, which are whole days."""
+    found, hour = [], days.start
+    while hour < days.stop:
+        size = WEEK if hour % WEEK == 0 and hour + WEEK <= days.stop else DAY
+        found.append(bucket(hour, size))
         hour += size
     return found
+
+
+def nearest_days(hours: range) -> tuple[range, list[int], list[int]]:
+    """Whole days, and the hours to add to them and to take from them, to make up these hours."""
+    first, end = (rounded_down(hour + DAY // 2, DAY) for hour in (hours.start, hours.stop))
+    more = [*range(hours.start, first), *range(end, hours.stop)]
+    return range(first, end), more, [*range(first, hours.start), *range(hours.stop, end)]
 
 
 @lru_cache(maxsize=4096)

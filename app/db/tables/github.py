@@ -49,6 +49,7 @@ class RepositoryName(SQLModel, table=True):
     name: str = Field(sa_type=EXACT, index=True)
     """In lower case."""
     repository_id: int = Field(sa_type=BIG, index=True)
+    """0 for one that the App cannot see."""
     since: datetime
     seen_at: datetime
     """When it was last known to have this name."""

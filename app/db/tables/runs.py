@@ -83,7 +83,10 @@ class KeyType(SQLModel, table=True):
 
 
 class Outcome(SQLModel, table=True):
-    """An outcome sent for one run (`run_id`), or for whichever runs carry a key. They may come later."""
+    """An outcome sent for one run (`run_id`), or for whichever runs carry a key. They may come later.
+
+    One with both `run_id` and `key_value` was first said of the hosted run that `key_value` names.
+    """
 
     __tablename__ = "outcomes"
     __table_args__ = (
