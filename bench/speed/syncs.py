@@ -1,4 +1,4 @@
-"""Reading GitHub: counted REST calls, the wait for a revert's label, a first read, and a second worker."""
+"""Reading GitHub: counted calls, an idle sync, the wait for a revert's label, first reads, two workers."""
 
 import subprocess
 import time
@@ -6,14 +6,25 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
+import sqlalchemy as sa
+
+from app.proof.git import Git
 from bench.speed import options, servers
 from bench.speed.figures import compare, finish, in_turns, limit, require, seconds, show
-from tests.fakes.github import FakeGitHub, Repo
+from tests.fakes.github import GIT, REST, FakeGitHub, Repo
+from tests.harness import backends
+from tests.harness.clock import Clock
+from tests.harness.in_process import InProcess
 from tests.harness.processes import Processes
 
-PULLS, REPOSITORIES, PULLS_EACH = 1000, 24, 25
+PULLS, PULLS_EACH = 1000, 5
+# Enough to fill the threads of two workers twice over.
+REPOSITORIES = 32
 _SYNC_SECONDS = 2
+_STRETCH_SECONDS = 3
+_LATENCY_SECONDS = 0.25
 
 
 def await_label(service: Processes, run_id: str, outcome: str) -> None:
@@ -70,7 +81,7 @@ def _await_syncs(service: Processes, repo: Repo, count: int) -> None:
 def revert_wait(service: Processes, repo: Repo) -> float:
     """Milliseconds from the reverting merge's webhook to the failure label."""
     pull = repo.open_pull()
-    service.send_run(run_id := f"run-{pull.number}", github_pr=pull.key)
+    service.send_run(run_id := f"run-{repo.id}-{pull.number}", github_pr=pull.key)
     revert = pull.merge().press_revert_button()
     await_label(service, run_id, "merged")
     time.sleep(0.5)
@@ -98,6 +109,8 @@ def waits(database: str, histories: list[Path], rounds: int) -> None:
                 )
                 if busy:
                     show("  from another repository's revert to its label meanwhile", busy, "ms")
+                own = in_turns(rounds, {"own": partial(revert_wait, service, repo)})["own"]
+                show("  from a revert in it to its label afterwards", own, "ms")
 
 
 def _imported(github: FakeGitHub, name: str, clone: Path) -> Repo:
@@ -113,29 +126,100 @@ def _imported(github: FakeGitHub, name: str, clone: Path) -> Repo:
     return repo
 
 
-def second_worker(rounds: int, count: int) -> None:
+def _small_repositories(github: FakeGitHub) -> list[Repo]:
+    repos = [github.repo(f"acme/service-{number}") for number in range(REPOSITORIES)]
+    for repo in repos:
+        repo.merge_many(PULLS_EACH)[-1].press_revert_button().merge()
+    return repos
+
+
+def _syncs_so_far(github: FakeGitHub) -> int:
+    """An idle sync asks once for the list of pull requests."""
+    return sum("/pulls?" in call.request and call.status == 304 for call in list(github.calls))
+
+
+def _idle_stretch(service: Processes, github: FakeGitHub) -> tuple[float, float]:
+    """Idle syncs a second, and the milliseconds of CPU that each costs the workers and their children."""
+
+    def reading() -> tuple[float, int, float]:
+        cpu = sum(sum(worker.cpu_times()[:4]) for worker in servers.workers_of(service))
+        return time.monotonic(), _syncs_so_far(github), cpu
+
+    before = reading()
+    time.sleep(_STRETCH_SECONDS)
+    elapsed, syncs, cpu = (now - then for now, then in zip(reading(), before, strict=True))
+    require(syncs and not any(each["problem"] for each in service.items("/repositories")), "syncs failed")
+    return syncs / elapsed, 1000 * cpu / syncs
+
+
+def idle_counts() -> None:
+    """The jobs run in this process, where all can be counted. The installation's own job is shared out."""
+    with (
+        FakeGitHub() as github,
+        backends.SQLite() as backend,
+        backend.fresh() as fresh,
+        Clock() as clock,
+        InProcess(fresh | github.environment(), github, clock) as service,
+    ):
+        service.connect(*(github.repo(f"acme/service-{number}") for number in range(REPOSITORIES)))
+        service.work_until_idle()
+        service.sync()
+        github.calls.clear()
+        commits: list[object] = []
+        sa.event.listen(service.db.engine, "commit", commits.append)
+        with mock.patch.object(Git, "start", autospec=True, side_effect=Git.start) as started:
+            service.sync()
+        require(_syncs_so_far(github) == REPOSITORIES, "not every repository was synced")
+        requests = [call.request for call in github.calls]
+        for what, total in (
+            ("REST calls, answered 304", sum(REST in request for request in requests)),
+            ("requests to the git server", sum(GIT in request for request in requests)),
+            ("git processes", started.call_count),
+            ("commits to the database", len(commits)),
+        ):
+            show("One idle sync", [total / REPOSITORIES], what)
+
+
+def idle_cost(database: str, rounds: int) -> None:
     with FakeGitHub() as github:
-        repos = [github.repo(f"acme/service-{number}") for number in range(count)]
-        for repo in repos:
-            repo.merge_many(PULLS_EACH)[-1].press_revert_button().merge()
+        repos = _small_repositories(github)
+        with servers.upheld(database, github, UPHELD_SYNC_SECONDS="1") as service:
+            first_read(service, *repos)
+            costs = in_turns(rounds, {"idle": lambda: _idle_stretch(service, github)[1]})["idle"]
+    show(f"One idle sync, {database}", costs, "ms of the worker's CPU")
 
-        def rate(workers: int) -> float:
-            with servers.upheld("postgresql", github, workers) as service:
+
+def second_worker(rounds: int) -> None:
+    """On loopback, workers would only share out this machine's cores. In service they wait for GitHub."""
+    with FakeGitHub() as github:
+        repos = _small_repositories(github)
+        github.faults.delay(_LATENCY_SECONDS)
+
+        def rates(workers: int) -> tuple[float, float]:
+            # At this interval every repository is due again before its turn comes.
+            with servers.upheld("postgresql", github, workers, UPHELD_SYNC_SECONDS="1") as service:
                 taken = first_read(service, *repos)
-                require(len(service.reverts(status="verified")) == count, "not every revert was proved")
-            return count / taken
+                require(
+                    len(service.reverts(status="verified")) == REPOSITORIES, "not every revert was proved"
+                )
+                return REPOSITORIES / taken, _idle_stretch(service, github)[0]
 
-        rates = in_turns(rounds, {"two": partial(rate, 2), "one": partial(rate, 1)})
-    compare("First reads, two workers against one", rates["two"], rates["one"], "repositories a second")
+        turns = [(rates(2), rates(1)) for _ in range(rounds)]
+    for place, what in enumerate(("First reads", "Idle syncs")):
+        two, one = ([side[place] for side in sides] for sides in zip(*turns, strict=True))
+        slowly = f"GitHub answering in {1000 * _LATENCY_SECONDS:.0f} ms"
+        compare(f"{what}, two workers against one, {slowly}", two, one, "a second")
 
 
 def main() -> None:
     chosen = options.read(__doc__)
     rest_calls(round(PULLS * chosen.share))
+    idle_counts()
     for database in chosen.databases:
+        idle_cost(database, min(chosen.rounds, 3))
         waits(database, chosen.history, chosen.rounds)
     if "postgresql" in chosen.databases:
-        second_worker(min(chosen.rounds, 2), max(2, round(REPOSITORIES * chosen.share)))
+        second_worker(min(chosen.rounds, 2))
     finish()
 
 
