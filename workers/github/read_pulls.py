@@ -78,8 +78,10 @@ class PullReader:
 
     def forget_branches_read(self, tx: Tx) -> None:
         """Once the floor is the repository's `read_from`, runs that began after it need nothing more."""
-        if self._is_waited_for(tx) and self._oldest_branch_run(tx) >= self.floor:
-            tx.run(wanted.delete().where(self._wants(":")))
+        if self._is_waited_for(tx):
+            lock_followed(tx, self._repository.id)
+            if self._oldest_branch_run(tx) >= self.floor:
+                tx.run(wanted.delete().where(self._wants(":")))
 
     def _is_waited_for(self, tx: Tx) -> bool:
         """Whether a run names what has not been read, or a pull request older than the floor is unproved."""

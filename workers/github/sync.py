@@ -3,6 +3,8 @@
 from datetime import datetime
 from functools import partial
 
+import sqlalchemy as sa
+
 from app.core.errors import Refusal
 from app.core.github import Repository
 from app.core.jobs import Kind
@@ -10,6 +12,8 @@ from app.core.reverts.references import read_pull
 from app.core.reverts.verdicts import is_firm
 from app.db.tables.github import KnownRepository
 from app.db.tables.sync import SyncState
+from app.db.tables.work import work
+from app.db.transactions import Lock
 from app.db.work import LeaseLost
 from app.facts.github import installations
 from app.facts.github.landing_times import Origin, git_cache
@@ -32,6 +36,9 @@ from workers.github.read_pulls import PullReader
 from workers.job import Job, Stopping
 
 _PERMISSIONS = "Give the App read access to contents, metadata and pull requests, and accept that on GitHub."
+_INSTALLATION_JOB = sa.select(work.c.subject).where(
+    work.c.kind == Kind.INSTALLATION, work.c.subject == sa.bindparam("id")
+)
 
 
 def sync_repository(job: Job) -> datetime | None:
@@ -94,13 +101,14 @@ def _merged_a_revert(job: Job, known: KnownRepository) -> bool:
 
 def _sync_or_say_why(job: Job, known: KnownRepository, state: SyncState, began_at: datetime) -> datetime:
     next_at = began_at + sync_interval(job)
-    if state.asked or known.problem:
+    with job.read() as tx:
+        until = installations.paused_until(tx, known.installation_id)
+        has_its_job = tx.row(_INSTALLATION_JOB, id=str(known.installation_id))
+    if state.asked or known.problem or not has_its_job:
         with job.write() as tx:
             lock_followed(tx, known.id)
             tx.get_one(SyncState, known.id).asked = False
             tx.enqueue(Kind.INSTALLATION, known.installation_id, at=next_at)
-    with job.read() as tx:
-        until = installations.paused_until(tx, known.installation_id)
     try:
         if until:
             raise RateLimited(until)
@@ -152,15 +160,14 @@ def _sync(job: Job, known: KnownRepository, began_at: datetime) -> None:
         for proved in plan.proofs(cache, heads):
             store_proof(job, Origin(installation, repository, cache), proved)
     with job.write() as tx:
-        lock_followed(tx, known.id)
+        tx.lock(Lock.REPOSITORY, [known.id])
         state = tx.get_one(SyncState, known.id)
-        if state.lost:
+        if state.lost or not followed(tx, [known.id]):
             raise NotFollowed
-        state.git_url = url
         reader.forget_branches_read(tx)
         finish_sync(tx, known.id, began_at, reader.floor, plan.unproved)
+        state.git_url = url
         installations.note_calls_left(tx, installation.id, installation.calls_left)
-        tx.enqueue(Kind.INSTALLATION, installation.id, at=began_at + sync_interval(job))
 
 
 def _confirm(job: Job, installation: Installation, repository_id: int, name: str) -> tuple[Repository, str]:

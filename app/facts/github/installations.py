@@ -39,6 +39,7 @@ def connect_repositories(
 
 def see_listed(tx: Tx, installation_id: int, repository: Repository, seen_at: datetime) -> None:
     """An installation offers the repository, so any loss of access is over."""
+    lock_repositories(tx, [repository.id])
     see_repository(tx, repository, installation_id, seen_at)
     this = sync_states.c.repository_id == repository.id
     if tx.run(sync_states.update().where(this, sync_states.c.lost).values(lost=False)).rowcount:

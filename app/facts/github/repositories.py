@@ -58,7 +58,7 @@ def settle_everywhere(tx: Tx, places: Collection[Place]) -> None:
 
 def see_repository(tx: Tx, seen: Repository, installation_id: int, at: datetime) -> KnownRepository:
     """Store what GitHub said of a repository at that time, picked or not. An older word changes nothing."""
-    lock_repositories(tx, [seen.id])
+    tx.lock(Lock.REPOSITORY, [seen.id])
     known = tx.get(KnownRepository, seen.id) or KnownRepository(
         id=seen.id, installation_id=installation_id, full_name=seen.full_name
     )
@@ -68,15 +68,21 @@ def see_repository(tx: Tx, seen: Repository, installation_id: int, at: datetime)
     current = tx.exec(mine.order_by(col(RepositoryName.id).desc())).first()
     if current and at < current.seen_at:
         return known
+    told = {
+        "installation_id": installation_id,
+        "full_name": seen.full_name,
+        "owner_id": seen.owner_id or known.owner_id,
+        "default_branch": seen.default_branch or known.default_branch,
+        "created_at": seen.created_at or known.created_at,
+    }
+    if current is None or any(getattr(known, field) != value for field, value in told.items()):
+        # Each sync says the same again. No label follows from that, so it keeps no workspace waiting.
+        lock_repositories(tx, [seen.id])
     if _has_moved(known, seen):
         for pick in tx.exec(select(Pick).where(Pick.view_id == seen.id)).all():
             stop_following(tx, pick, PickState.SUSPENDED)
     before = (known.full_name, known.default_branch)
-    known.installation_id, known.full_name = installation_id, seen.full_name
-    known.owner_id = seen.owner_id or known.owner_id
-    known.default_branch = seen.default_branch or known.default_branch
-    known.created_at = seen.created_at or known.created_at
-    tx.add(known)
+    tx.add(known.sqlmodel_update(told))
     if current and current.name == seen.full_name.lower():
         current.seen_at = at
     else:
@@ -152,9 +158,12 @@ def finish_sync(
 
     `proved` has the pull requests that it examined, each with its `unproved` as the sync read it.
     """
-    followers = lock_repositories(tx, [repository_id])
-    set_problem(tx, repository_id, None)
+    tx.lock(Lock.REPOSITORY, [repository_id])
     known = tx.get_one(KnownRepository, repository_id)
+    # The workspaces' locks come as late as they can, since all their syncs and labels take turns at them.
+    followers = lock_repositories(tx, [repository_id])
+    if known.problem or known.unreadable:
+        set_problem(tx, repository_id, None)
     watched_until = known.watched_until
     known.synced_at, known.watched_until = tx.now, max(began_at, watched_until or began_at)
     if known.read_from is None or read_from < known.read_from:
