@@ -1,18 +1,20 @@
 """A backup is one SQLite file, from either database and for either. So it is also the way between them."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import sqlalchemy as sa
 
 from app.core.errors import Invalid
 from app.db import schema
 from app.db.columns import TOTAL
+from app.db.sql import as_json, row_type, write_rows
 from app.db.tables.work import runners, work
 from app.db.tables.workspaces import workspaces
 from app.db.transactions import Database, Lock, Tx
@@ -95,12 +97,27 @@ def _copy(source: sa.Connection, target: sa.Connection) -> None:
     for table in schema.metadata().sorted_tables:
         if table is runners:
             continue
-        totals = [column.name for column in table.c if column.type is TOTAL]
+        row, conversions = row_type(tuple(table.c.keys())), _conversions(table, target.dialect)
         in_parts = {"yield_per": _ROWS_AT_ONCE.get(table.name, 1000)}
-        for part in source.execute(sa.select(table), execution_options=in_parts).mappings().partitions():
-            target.execute(
-                table.insert(), [{**row, **{name: _total(row[name]) for name in totals}} for row in part]
-            )
+        for part in source.execute(sa.select(table), execution_options=in_parts).partitions():
+            rows = [row(*values) for values in part]
+            for name, convert in conversions.items():
+                for each in rows:
+                    setattr(each, name, convert(getattr(each, name)))
+            write_rows(target, table, rows)
+
+
+def _conversions(table: sa.Table, target: sa.Dialect) -> dict[str, Callable[[Any], object]]:
+    """For the columns whose values `write_rows` does not take as they are read."""
+    found: dict[str, Callable[[Any], object]] = {}
+    for column in table.c:
+        if column.type is TOTAL:
+            found[column.name] = _total
+        elif isinstance(column.type, sa.JSON) and target.name == "sqlite":
+            found[column.name] = as_json
+        elif isinstance(column.type, sa.LargeBinary) and target.name == "postgresql":
+            found[column.name] = lambda value: f"\\x{value.hex()}"
+    return found
 
 
 def _total(value: Decimal) -> int | float:

@@ -22,7 +22,7 @@ REVISION = "0001"
 def open_database(settings: Settings) -> Database:
     """The database, ready for use. SQLite is migrated; PostgreSQL's schema is the operator's to change."""
     db = Database(settings)
-    if not settings.on_postgresql and revision_of(db) != REVISION:
+    if not settings.on_postgresql:
         migrate(db)
     require_current(db)
     return db
@@ -42,9 +42,11 @@ def revision_of(db: Database) -> str | None:
 
 
 def migrate(db: Database) -> None:
+    if (revision := revision_of(db)) == REVISION:
+        return
     from alembic import command
 
-    _refuse_newer(revision_of(db))
+    _refuse_newer(revision)
     with db.write() as tx:
         tx.lock(Lock.SCHEMA, [0])
         command.upgrade(alembic_config(tx), "head")

@@ -1,6 +1,7 @@
 """Statements that each database spells in its own way: long lists of values, and bulk writes."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 from operator import itemgetter
 from typing import Any
 
@@ -117,6 +118,12 @@ def write_rows(
         )
         values = list(map(values_of, rows))
         connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) {source}{conflict}", values)
+
+
+@lru_cache(maxsize=256)
+def row_type(columns: tuple[str, ...]) -> type[msgspec.Struct]:
+    """For rows whose columns are known only when they are written."""
+    return msgspec.defstruct("Row", [str(name) for name in columns], gc=False)
 
 
 def columns_of(row: Row) -> tuple[str, ...]:

@@ -3,18 +3,17 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
-from functools import lru_cache
 from itertools import compress
 from typing import Any
 
 import sqlalchemy as sa
-from msgspec import Struct, defstruct
+from msgspec import Struct
 
 from app.core.counting.buckets import hour_of
 from app.core.counting.counts import SUMS, Packed, costing, one_with, unpacked
 from app.core.counting.shares import Share
 from app.core.counting.slices import Difference, Voice
-from app.db.sql import adding, among, given
+from app.db.sql import adding, among, given, row_type
 from app.db.tables.counts import cells, shares, tallies
 from app.db.transactions import Tx
 from app.labels.records import change_voices
@@ -110,12 +109,7 @@ def _add(tx: Tx, table: sa.Table, workspace_id: int, moved: Mapping[Any, Packed]
     # Most batches move few of the sums, and the others need not be sent.
     sent = [any(column) for column in zip(*sums.values(), strict=True)]
     sums = {by: tuple(compress(all_sums, sent)) for by, all_sums in sums.items()}
-    names = (*(str(column.name) for column in table.primary_key), *compress(SUMS, sent))
-    row = _row_of(names)
+    names = (*table.primary_key.columns.keys(), *compress(SUMS, sent))
+    row = row_type(names)
     rows = [row(workspace_id, *place, *sums[by]) for place, by in sorted(moved.items()) if by]
     tx.insert(table, rows, adding(table, names))
-
-
-@lru_cache(maxsize=256)
-def _row_of(names: tuple[str, ...]) -> type[Struct]:
-    return defstruct("Row", names, gc=False)

@@ -1,18 +1,12 @@
-"""What is timed on a large workspace: the API, the pages and the commands."""
+"""What is timed on a large workspace: the API's reads and writes, the pages and the commands."""
 
-import itertools
-from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any
 
-import msgspec
-
-from bench.speed.spans import span_bodies
-from bench.speed.workload import DAYS, Workload
+from bench.speed.workload import DAYS
+from bench.speed.writes import Calls, writes_on
 from tests.harness.processes import Processes
-
-Calls = dict[str, Callable[[], object]]
 
 # A name in braces is filled in from the workspace. `agent-0` is the busiest agent.
 READS = """
@@ -35,7 +29,7 @@ PAGES = """
 /runs /runs/{run} /reverts /reverts/{revert} /reverts/new /rules/new /settings/github /settings/repositories
 /settings/members /settings/keys /workspaces /healthz /readyz /metrics
 """.split()  # noqa: SIM905
-COMMANDS = ("--help", "key list", "key create --role ingest", "export list", "login", "migrate")
+COMMANDS = ("--help", "key list", "key create --role ingest", "export list", "work list", "login", "migrate")
 
 
 def calls_on(service: Processes, turns: int) -> Calls:
@@ -61,42 +55,6 @@ def calls_on(service: Processes, turns: int) -> Calls:
     return {
         **{f"GET /api/v1{path}": partial(get, service.api, path) for path in READS},
         **{f"GET {path}": partial(get, browser, path) for path in PAGES},
-        **_writes(service, iter(tickets), names["revert"], turns),
+        **writes_on(service, iter(tickets), names["revert"], turns),
         **{f"upheld {command}": partial(service.cli, *command.split()) for command in COMMANDS},
-    }
-
-
-def _writes(service: Processes, tickets: Iterator[Any], revert: str, turns: int) -> Calls:
-    now, workload = datetime.now(UTC), Workload(seed=0, first_number=5_000_000)
-    decisions = itertools.cycle(("confirm", "dismiss", "undo"))
-
-    def prepared(path: str, make: Callable[[], bytes], media_type: str) -> Callable[[], object]:
-        bodies, headers = [make() for _ in range(turns)], {"Content-Type": media_type}
-        return lambda: service.api.post(path, content=bodies.pop(), headers=headers).raise_for_status()
-
-    def runs(count: int) -> bytes:
-        return msgspec.json.encode(workload.batch(count, now - timedelta(minutes=10), now).runs)
-
-    def by_key() -> None:
-        ticket = next(tickets)["record_keys"]["ticket"][0]
-        service.post("/outcomes/by-key", key_type="ticket", key_value=ticket, success=True, outcome="solved")
-
-    return {
-        "POST /api/v1/runs, one": prepared("/runs", partial(runs, 1), "application/json"),
-        "POST /api/v1/runs, 1,000": prepared("/runs", partial(runs, 1000), "application/json"),
-        "POST /api/v1/traces, 500 spans": prepared(
-            "/traces", lambda: span_bodies(500)[0], "application/x-protobuf"
-        ),
-        "POST /api/v1/outcomes/by-key": by_key,
-        "POST /api/v1/runs/{run}/outcome": lambda: service.post(
-            f"/runs/{next(tickets)['id']}/outcome", success=True
-        ),
-        "POST /api/v1/runs/{run}/check": lambda: service.post(
-            f"/runs/{next(tickets)['id']}/check", success=True
-        ),
-        "DELETE /api/v1/runs/{run}": lambda: service.delete(f"/runs/{next(tickets)['id']}"),
-        "POST /api/v1/reverts/{revert}/confirm, dismiss, undo": lambda: service.post(
-            f"/reverts/{revert}/{next(decisions)}", reason="Measured"
-        ),
-        "PUT /api/v1/agents/agent-0": partial(service.put, "/agents/agent-0", target_rate=0.8),
     }

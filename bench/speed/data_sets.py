@@ -31,7 +31,7 @@ from bench.speed.workload import DAYS, FIRST_REPOSITORY, REPOSITORIES, Batch, Wo
 from tests.harness.backends import POSTGRES_URL, SECRET_KEY
 from tests.harness.environment import loaded
 
-SIZES = (100_000, 1_000_000)
+SIZES = (10_000, 100_000, 1_000_000)
 _BATCH = 1000
 
 

@@ -7,6 +7,7 @@ from bench.speed import options, servers
 from bench.speed.calls import calls_on
 from bench.speed.data_sets import SIZES, copy_of
 from bench.speed.figures import compare, finish, in_turns, seconds, show
+from bench.speed.workload import FIRST_REPOSITORY
 from tests.harness.processes import Processes
 
 TARGET, MEMORY_TARGET = 2, 1.2
@@ -23,28 +24,41 @@ def window_change(service: Processes) -> float:
     return service.coverage(agent=_AGENT)["runs"] / seconds(change)
 
 
-def compare_sizes(database: str, large: Processes, small: Processes, rounds: int) -> None:
-    on_large, on_small = calls_on(large, rounds + 1), calls_on(small, rounds + 1)
-    for what in on_large:
-        sides = {"large": partial(seconds, on_large[what]), "small": partial(seconds, on_small[what])}
-        ours, theirs = ([1000 * taken for taken in side] for side in in_turns(rounds, sides).values())
-        compare(f"{database}, {what}", ours, theirs, "ms", at_most=TARGET)
-    for service, size in zip((small, large), SIZES, strict=True):
-        show(f"{database}, a window change at {size:,} runs", [window_change(service)], "runs a second")
-    servers.compare_memory(f"{database}, ten times the data", large, small, MEMORY_TARGET)
+def large_jobs(what: str, service: Processes) -> None:
+    """Their work grows with the data, so they have no target."""
+    runs, repository = service.coverage(agent=_AGENT)["runs"], f"/repositories/{FIRST_REPOSITORY}"
+    taken = seconds(lambda: service.api.get("/runs.csv", params={"agent": _AGENT}).raise_for_status())
+    show(f"{what}, the busiest agent's runs as CSV", [runs / taken], "runs a second")
+    show(f"{what}, a window change", [window_change(service)], "runs a second")
+    show(
+        f"{what}, pausing a repository",
+        [1000 * seconds(partial(service.patch, repository, enabled=False))],
+        "ms",
+    )
+    show(
+        f"{what}, upheld backup", [seconds(partial(service.cli, "backup", service.folder / "backup.db"))], "s"
+    )
+
+
+def compare_sizes(database: str, services: list[Processes], rounds: int) -> None:
+    calls = {size: calls_on(service, rounds + 1) for size, service in zip(SIZES, services, strict=True)}
+    for what in calls[SIZES[0]]:
+        turns = in_turns(rounds, {str(size): partial(seconds, calls[size][what]) for size in SIZES})
+        small, medium, large = ([1000 * taken for taken in side] for side in turns.values())
+        compare(f"{database}, {what}", large, medium, "ms", at_most=TARGET)
+        show(f"  at {SIZES[0]:,} runs", small, "ms")
+    for size, service in zip(SIZES[1:], services[1:], strict=True):
+        large_jobs(f"{database}, {size:,} runs", service)
+    servers.compare_memory(f"{database}, ten times the data", services[2], services[1], MEMORY_TARGET)
 
 
 def main() -> None:
     chosen = options.read(__doc__)
     for database in chosen.databases:
         with ExitStack() as stack:
-            small, large = (
-                stack.enter_context(
-                    servers.upheld_on(stack.enter_context(copy_of(chosen.cache, database, size)))
-                )
-                for size in SIZES
-            )
-            compare_sizes(database, large, small, chosen.rounds)
+            copies = [stack.enter_context(copy_of(chosen.cache, database, size)) for size in SIZES]
+            services = [stack.enter_context(servers.upheld_on(copy)) for copy in copies]
+            compare_sizes(database, services, chosen.rounds)
     finish()
 
 

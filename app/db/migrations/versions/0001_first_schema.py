@@ -394,10 +394,10 @@ def upgrade() -> None:
     op.create_index("ix_reverts_target_commit", "reverts", ["repository_id", "target_commit"], unique=False)
     op.create_table(
         "run_keys",
-        sa.Column("key_value", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
         sa.Column("key_type", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("key_value", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
         sa.Column("run_number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.PrimaryKeyConstraint("key_value", "key_type", "run_number"),
+        sa.PrimaryKeyConstraint("key_type", "key_value", "run_number"),
         sqlite_with_rowid=False,
     )
     op.create_table(
