@@ -8,7 +8,6 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
-import typer
 
 from app.cli.main import cli
 from app.settings import Settings
@@ -65,7 +64,7 @@ def test_the_reference_has_every_setting_and_no_other():
 def test_the_reference_has_every_command_and_no_other():
     named = set(re.findall(r"`(upheld(?: [a-z][a-z-]*(?=[ `]))+)", text("docs/reference/commands.md")))
 
-    assert named == set(commands(typer.main.get_command(cli)))
+    assert named == set(commands(cli))
 
 
 def test_the_reference_has_every_call_with_its_role_and_no_other():

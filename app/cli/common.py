@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 if TYPE_CHECKING:
     from app.core.actors import Actor
     from app.db.transactions import Database, Tx
 
-WorkspaceOption = Annotated[str, typer.Option(help="The workspace, which is created on first use.")]
+workspace_option = click.option(
+    "--workspace", default="default", show_default=True, help="The workspace, which is created on first use."
+)
 
 
 def database() -> "Database":

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from typing import Annotated
 
-import typer
+import click
 
-from app.cli.common import WorkspaceOption, as_operator, database
+from app.cli.common import as_operator, database, workspace_option
 from app.core.errors import Invalid, NotFound
 from app.core.github import FIRST_READ, Repository
 
@@ -14,16 +13,15 @@ _INSTALLATION = re.compile(r"(?:\S*/installations/)?([1-9][0-9]{0,17})/?")
 _SHOWN = 10
 
 
-def connect(
-    installation_id: Annotated[
-        str, typer.Argument(help="The number that ends the address of the installation's page on GitHub.")
-    ],
-    repo: Annotated[
-        list[str] | None,
-        typer.Option(metavar="OWNER/NAME", help="Pick only this repository. Repeat it for more."),
-    ] = None,
-    workspace: WorkspaceOption = "default",
-) -> None:
+@click.command(short_help="Pick an installation's repositories.")
+@click.argument(
+    "installation_id", help="The number that ends the address of the installation's page on GitHub."
+)
+@click.option(
+    "--repo", multiple=True, metavar="OWNER/NAME", help="Pick only this repository. Repeat it for more."
+)
+@workspace_option
+def connect(installation_id: str, repo: Sequence[str], workspace: str) -> None:
     """Pick an installation's repositories: all of them, or those named."""
     from datetime import UTC, datetime
 
@@ -37,12 +35,12 @@ def connect(
         )
     db, asked_at = database(), datetime.now(UTC)
     installation = github_client(db).installation(int(match[1]))
-    chosen = _choose(installation.repositories(), repo or [])
+    chosen = _choose(installation.repositories(), repo)
     with as_operator(db, workspace) as (tx, operator):
         connect_repositories(tx, operator, installation.id, chosen, asked_at)
     for repository in chosen:
         print(repository.full_name)
-    typer.echo(
+    click.echo(
         f"Picked {len(chosen):,}. A running worker now reads the last {FIRST_READ.days} days of each.",
         err=True,
     )

@@ -1,10 +1,13 @@
 """`upheld doctor`."""
 
-import typer
+import sys
+
+import click
 
 _COLOURS = {"ok": "green", "warn": "yellow", "FAIL": "red"}
 
 
+@click.command()
 def doctor() -> None:
     """Check the set-up, and say how to mend what is wrong. Exits with 1 if anything fails."""
     from app.cli.checkup import Health, check_up
@@ -14,5 +17,5 @@ def doctor() -> None:
     failed = False
     for name, health, text in check_up(load_settings()):
         failed |= health is Health.FAIL
-        typer.echo(f"{typer.style(f'{health:<4}', _COLOURS[health])}  {name:<13} {redacted(text)}")
-    raise typer.Exit(int(failed))
+        click.echo(f"{click.style(f'{health:<4}', _COLOURS[health])}  {name:<13} {redacted(text)}")
+    sys.exit(int(failed))

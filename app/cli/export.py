@@ -1,16 +1,12 @@
 """`upheld export`: where label changes are sent."""
 
-import base64
-import getpass
-import secrets
 import sys
-from typing import Annotated
 
-import typer
+import click
 
-from app.cli.common import WorkspaceOption, as_operator, database
+from app.cli.common import as_operator, database, workspace_option
 
-cli = typer.Typer(help="Send label changes to a webhook, Langfuse or Phoenix.", no_args_is_help=True)
+cli = click.Group("export", help="Send label changes to a webhook, Langfuse or Phoenix.")
 
 PROMPTS = {
     "webhook": "Signing secret (whsec_...; leave empty to have one made): ",
@@ -20,13 +16,16 @@ PROMPTS = {
 
 
 @cli.command()
-def add(
-    kind: Annotated[str, typer.Argument(metavar="webhook|langfuse|phoenix")],
-    url: Annotated[str, typer.Argument(help="The webhook's URL, or the tool's base address.")],
-    from_now: Annotated[bool, typer.Option("--from-now", help="Skip the changes made so far.")] = False,
-    workspace: WorkspaceOption = "default",
-) -> None:
+@click.argument("kind", metavar="webhook|langfuse|phoenix")
+@click.argument("url", help="The webhook's URL, or the tool's base address.")
+@click.option("--from-now", is_flag=True, help="Skip the changes made so far.")
+@workspace_option
+def add(kind: str, url: str, from_now: bool, workspace: str) -> None:
     """Send label changes there. Asks for the secret, or reads it from standard input."""
+    import base64
+    import getpass
+    import secrets
+
     from app.core.exports import ExportKind, read_kind, read_secret, read_url
     from app.workspaces.exports import add_export
 
@@ -38,14 +37,15 @@ def add(
     db = database()
     with as_operator(db, workspace) as (tx, operator):
         export = add_export(tx, operator, export_kind, url, db.vault.encrypt(secret), from_now=from_now)
-    typer.echo(f"Export {export.id} is on. `upheld export list` shows how it is doing.", err=True)
+    click.echo(f"Export {export.id} is on. `upheld export list` shows how it is doing.", err=True)
     if make:
-        typer.echo("Give the receiver this signing secret. It cannot be shown again:", err=True)
+        click.echo("Give the receiver this signing secret. It cannot be shown again:", err=True)
         print(secret)
 
 
 @cli.command("list")
-def list_all(workspace: WorkspaceOption = "default") -> None:
+@workspace_option
+def list_all(workspace: str) -> None:
     """List the workspace's exports, with what each has yet to send and its latest problem."""
     from rich.console import Console
     from rich.table import Column, Table
@@ -64,13 +64,12 @@ def list_all(workspace: WorkspaceOption = "default") -> None:
 
 
 @cli.command()
-def remove(
-    which: Annotated[str, typer.Argument(metavar="EXPORT", help="Its id from `export list`, or its URL.")],
-    workspace: WorkspaceOption = "default",
-) -> None:
+@click.argument("which", metavar="EXPORT", help="Its id from `export list`, or its URL.")
+@workspace_option
+def remove(which: str, workspace: str) -> None:
     """Stop an export. What it has written stays."""
     from app.workspaces.exports import remove_export
 
     with as_operator(database(), workspace) as (tx, operator):
         removed = remove_export(tx, operator, which)
-    typer.echo(f"Removed export {removed.id}.", err=True)
+    click.echo(f"Removed export {removed.id}.", err=True)

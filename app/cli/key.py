@@ -1,23 +1,18 @@
 """`upheld key`: API keys."""
 
-from typing import Annotated
+import click
 
-import typer
+from app.cli.common import as_operator, database, workspace_option
 
-from app.cli.common import WorkspaceOption, as_operator, database
-
-cli = typer.Typer(help="Make, list and revoke API keys.", no_args_is_help=True)
+cli = click.Group("key", help="Make, list and revoke API keys.")
 
 
 @cli.command()
-def create(
-    role: Annotated[str, typer.Option(metavar="ingest|member|admin", help="What the key may do.")],
-    agent: Annotated[
-        str | None, typer.Option(help="Bind an ingest key to this agent, as for a sandbox.")
-    ] = None,
-    name: Annotated[str | None, typer.Option(help="What the key is for.")] = None,
-    workspace: WorkspaceOption = "default",
-) -> None:
+@click.option("--role", required=True, metavar="ingest|member|admin", help="What the key may do.")
+@click.option("--agent", help="Bind an ingest key to this agent, as for a sandbox.")
+@click.option("--name", help="What the key is for.")
+@workspace_option
+def create(role: str, agent: str | None, name: str | None, workspace: str) -> None:
     """Print a new API key. It cannot be shown again."""
     from app.core.errors import Invalid
     from app.core.inputs import parse
@@ -32,7 +27,8 @@ def create(
 
 
 @cli.command("list")
-def list_keys(workspace: WorkspaceOption = "default") -> None:
+@workspace_option
+def list_keys(workspace: str) -> None:
     """List the workspace's API keys."""
     from rich.console import Console
     from rich.table import Table
@@ -48,15 +44,12 @@ def list_keys(workspace: WorkspaceOption = "default") -> None:
 
 
 @cli.command()
-def revoke(
-    which: Annotated[
-        str, typer.Argument(metavar="KEY", help="Its id or start from `key list`, or the whole key.")
-    ],
-    workspace: WorkspaceOption = "default",
-) -> None:
+@click.argument("which", metavar="KEY", help="Its id or start from `key list`, or the whole key.")
+@workspace_option
+def revoke(which: str, workspace: str) -> None:
     """Revoke an API key, with effect at once."""
     from app.workspaces.api_keys import revoke_api_key
 
     with as_operator(database(), workspace) as (tx, operator):
         revoked = revoke_api_key(tx, operator, which)
-    typer.echo(f"Revoked the key that starts with {revoked.prefix}.", err=True)
+    click.echo(f"Revoked the key that starts with {revoked.prefix}.", err=True)

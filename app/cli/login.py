@@ -2,15 +2,17 @@
 
 from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from app.cli.common import WorkspaceOption, as_operator, database
+from app.cli.common import as_operator, database, workspace_option
 
 if TYPE_CHECKING:
     from app.db.transactions import Database
 
 
-def login(workspace: WorkspaceOption = "default") -> None:
+@click.command()
+@workspace_option
+def login(workspace: str) -> None:
     """Print a single-use sign-in link for an admin."""
     from app.cli.address import served_address
 
@@ -23,7 +25,7 @@ def print_link(db: "Database", workspace: str, public_url: str) -> None:
 
     with as_operator(db, workspace) as (tx, operator):
         link = create_link(tx, operator, public_url)
-    typer.echo(
+    click.echo(
         f"Open this link to sign in. It works once, within {LINK_LIFE.seconds // 60} minutes.", err=True
     )
-    typer.echo(link)
+    click.echo(link)

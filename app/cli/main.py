@@ -2,7 +2,7 @@
 
 import sys
 
-import typer
+import click
 
 from app.cli import export, key, work
 from app.cli.connect import connect
@@ -14,26 +14,24 @@ from app.cli.serve import serve
 from app.cli.upkeep import backup, restore, rotate_key
 from app.core.errors import Refusal
 
-cli = typer.Typer(
+cli = click.Group(
+    "upheld",
+    [
+        serve,
+        login,
+        scan,
+        doctor,
+        migrate,
+        backup,
+        restore,
+        rotate_key,
+        connect,
+        key.cli,
+        work.cli,
+        export.cli,
+    ],
     help="Tells a team whether its agents' work held up.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
 )
-
-
-cli.command()(serve)
-cli.command()(login)
-cli.command()(scan)
-cli.command()(doctor)
-cli.command()(migrate)
-cli.command()(backup)
-cli.command()(restore)
-cli.command()(rotate_key)
-cli.command()(connect)
-cli.add_typer(key.cli, name="key")
-cli.add_typer(work.cli, name="work")
-cli.add_typer(export.cli, name="export")
 
 
 def main() -> None:

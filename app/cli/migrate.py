@@ -1,8 +1,9 @@
 """`upheld migrate`."""
 
-import typer
+import click
 
 
+@click.command()
 def migrate() -> None:
     """Bring the database's schema up to date."""
     from app.db import schema
@@ -10,4 +11,4 @@ def migrate() -> None:
     from app.settings import load_settings
 
     schema.migrate(Database(load_settings()))
-    typer.echo(f"The schema is up to date (revision {schema.REVISION}).", err=True)
+    click.echo(f"The schema is up to date (revision {schema.REVISION}).", err=True)

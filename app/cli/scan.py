@@ -4,25 +4,28 @@ import gc
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 if TYPE_CHECKING:
     from app.proof.scan import Scan
 
 
-def scan(
-    path: Annotated[Path, typer.Argument(help="A clone, or a folder inside one.")] = Path(),
-    branch: Annotated[str, typer.Option(metavar="REF", help="The branch, tag or commit to scan.")] = "HEAD",
-    limit: Annotated[
-        int, typer.Option(min=1, max=10**8, help="How many first-parent commits to scan.")
-    ] = 4000,
-    window_days: Annotated[
-        int, typer.Option(min=0, max=365, help="How long after a landing its revert still counts.")
-    ] = 7,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
-) -> None:
+@click.command(context_settings={"show_default": True})
+@click.argument("path", type=Path, default=".", help="A clone, or a folder inside one.")
+@click.option("--branch", default="HEAD", metavar="REF", help="The branch, tag or commit to scan.")
+@click.option(
+    "--limit", type=click.IntRange(1, 10**8), default=4000, help="How many first-parent commits to scan."
+)
+@click.option(
+    "--window-days",
+    type=click.IntRange(0, 365),
+    default=7,
+    help="How long after a landing its revert still counts.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def scan(path: Path, branch: str, limit: int, window_days: int, as_json: bool) -> None:
     """Find and prove the reverts in a local clone. Needs no set-up, and writes nothing into it."""
     # Nearly all that a scan makes lives until it ends, so looking for garbage only costs time.
     gc.disable()

@@ -7,7 +7,7 @@ import sys
 from contextlib import ExitStack
 from functools import partial
 
-import typer
+import click
 import uvicorn
 
 from app.cli.address import serving_at
@@ -62,15 +62,15 @@ def run_service(host: str, port: int | None, *, login: bool) -> None:
 
 
 def _say_what_next(db: Database, public_url: str, *, login: bool) -> None:
-    typer.echo(f"Upheld is at {public_url}", err=True)
+    click.echo(f"Upheld is at {public_url}", err=True)
     if not login:
-        typer.echo("Next: run `upheld login` for a sign-in link. The main page shows each step.", err=True)
+        click.echo("Next: run `upheld login` for a sign-in link. The main page shows each step.", err=True)
         return
     try:
         require_current(db)
         print_link(db, DEFAULT, public_url)
     except Refusal as refusal:
-        typer.echo(f"{refusal} Then run `upheld login` for a sign-in link.", err=True)
+        click.echo(f"{refusal} Then run `upheld login` for a sign-in link.", err=True)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,19 +1,18 @@
 """`upheld work`: the jobs of every workspace."""
 
-from typing import Annotated
-
-import typer
+import click
 
 from app.cli.common import database
 from app.core.errors import NotFound
 from app.core.jobs import Kind
 from app.core.text import counted
 
-cli = typer.Typer(help="See pending jobs, and retry those that fail.", no_args_is_help=True)
+cli = click.Group("work", help="See pending jobs, and retry those that fail.")
 
 
 @cli.command("list")
-def list_jobs(failing: Annotated[bool, typer.Option("--failing", help="Only failing jobs.")] = False) -> None:
+@click.option("--failing", is_flag=True, help="Only failing jobs.")
+def list_jobs(failing: bool) -> None:
     """List pending jobs, each with the error of its last attempt."""
     import sqlalchemy as sa
     from rich.console import Console
@@ -30,10 +29,9 @@ def list_jobs(failing: Annotated[bool, typer.Option("--failing", help="Only fail
 
 
 @cli.command()
-def retry(
-    kind: Annotated[Kind | None, typer.Argument(case_sensitive=False, metavar="[KIND]")] = None,
-    subject: Annotated[str | None, typer.Argument(help="As in `work list`.")] = None,
-) -> None:
+@click.argument("kind", type=click.Choice(Kind, case_sensitive=False), required=False, metavar="[KIND]")
+@click.argument("subject", required=False, help="As in `work list`.")
+def retry(kind: Kind | None, subject: str | None) -> None:
     """Try failed jobs again now: all of them, or those of one kind and subject."""
     import sqlalchemy as sa
 
@@ -43,4 +41,4 @@ def retry(
         count = retry_work(tx, sa.true(), kind, subject)
     if kind and not count:
         raise NotFound("No such job is waiting after a failure. See `upheld work list --failing`.")
-    typer.echo(f"{counted(count, 'job')} will be tried again now.", err=True)
+    click.echo(f"{counted(count, 'job')} will be tried again now.", err=True)

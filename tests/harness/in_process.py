@@ -4,9 +4,9 @@ import secrets
 from functools import partial
 from types import SimpleNamespace
 
+from click.testing import CliRunner
 from rq import Queue
 from starlette.testclient import TestClient
-from typer.testing import CliRunner
 
 from app.cli.main import cli
 from app.core.errors import Refusal

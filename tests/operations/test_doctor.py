@@ -4,7 +4,7 @@ import re
 from email.utils import formatdate
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from app.cli.main import cli
 from app.db import runners

@@ -5,7 +5,7 @@ import os
 import subprocess
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from app.cli.main import cli
 from app.core.errors import Refusal
