@@ -46,7 +46,11 @@ class _Among(FunctionElement[bool]):
 def among(
     column: sa.ColumnElement[Any], values: Iterable[int] | Iterable[str] | Parameter
 ) -> sa.ColumnElement[bool]:
-    """`column IN values` with one parameter, so that any number of values is one small statement."""
+    """`column IN values` with one parameter, so that any number of values is one small statement.
+
+    The column should come first in its index. Otherwise PostgreSQL, while it takes the table for a small one,
+    reads all that the columns before it select.
+    """
     return _Among(column, _listed(values))
 
 

@@ -83,14 +83,15 @@ def keys_naming(name: str) -> list[sa.ColumnElement[bool]]:
 def mentioned_names(tx: Tx, workspace_id: int) -> set[str]:
     """Leaps through the index from one repository's keys to the next one's, however many runs there are."""
     value = run_keys.c.key_value
-    mine = sa.select(value).where(in_workspace(run_keys.c.run_number, workspace_id)).order_by(value).limit(1)
+    mine = (run_keys.c.key_type.in_(GITHUB_TYPES), in_workspace(run_keys.c.run_number, workspace_id))
+    first = sa.select(run_keys.c.key_type, value).where(*mine, value >= sa.bindparam("start"))
+    first = first.order_by(value).limit(1)
     names: set[str] = set()
-    for key_type in GITHUB_TYPES:
-        first, start = mine.where(run_keys.c.key_type == key_type, value >= sa.bindparam("start")), ""
-        while len(names) < _MOST_MENTIONS and (row := tx.row(first, start=start)):
-            name, _ = split_github_key(RecordKey(key_type, row.key_value))
-            names.add(name)
-            start = name + chr(ord(row.key_value[len(name)]) + 1)
+    start = ""
+    while len(names) < _MOST_MENTIONS and (row := tx.row(first, start=start)):
+        name, _ = split_github_key(RecordKey(*row))
+        names.add(name)
+        start = name + chr(ord(row.key_value[len(name)]) + 1)
     return names
 
 

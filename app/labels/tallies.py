@@ -109,7 +109,8 @@ def _add(tx: Tx, table: sa.Table, workspace_id: int, moved: Mapping[Any, Packed]
     # Most batches move few of the sums, and the others need not be sent.
     sent = [any(column) for column in zip(*sums.values(), strict=True)]
     sums = {by: tuple(compress(all_sums, sent)) for by, all_sums in sums.items()}
-    names = (*table.primary_key.columns.keys(), *compress(SUMS, sent))
+    key = [column.name for column in table.primary_key if column is not table.c.workspace_id]
+    names = (*key, "workspace_id", *compress(SUMS, sent))
     row = row_type(names)
-    rows = [row(workspace_id, *place, *sums[by]) for place, by in sorted(moved.items()) if by]
+    rows = [row(*place, workspace_id, *sums[by]) for place, by in sorted(moved.items()) if by]
     tx.insert(table, rows, adding(table, names))

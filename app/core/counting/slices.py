@@ -97,20 +97,20 @@ class Difference:
             moved[hour, agent_id, version, repository] += by
         return moved
 
-    def in_buckets(self) -> dict[tuple[str, int, int, str], Packed]:
-        """By dimension, bucket, agent and name."""
-        moved: dict[tuple[str, int, int, str], Packed] = defaultdict(int)
+    def in_buckets(self) -> dict[tuple[int, str, int, str], Packed]:
+        """By bucket, dimension, agent and name."""
+        moved: dict[tuple[int, str, int, str], Packed] = defaultdict(int)
         in_days: dict[tuple[Slice, int], Packed] = defaultdict(int)
         for (slice_, hour), by in self._in_slices.items():
             in_days[slice_, rounded_down(hour, DAY)] += by
             if slice_[0] not in ("week", "opened"):
-                moved[slice_[0], bucket(hour, HOUR), *slice_[1:]] += by
+                moved[bucket(hour, HOUR), *slice_] += by
         for (hour, cell), by in self._in_cells.items():
             for place in _places(rounded_down(hour, DAY), cell) if by else ():
                 in_days[place] += by
         for ((dimension, agent, name), hour), by in in_days.items():
             for holding in (ALL_TIME,) if dimension == "week" else buckets_over(hour):
-                moved[dimension, holding, agent, name] += by
+                moved[holding, dimension, agent, name] += by
         return moved
 
 

@@ -42,7 +42,7 @@ class SharedRecord(SQLModel, table=True):
     """A record that has had more than one share."""
 
     __tablename__ = "records"
-    __table_args__ = (sa.Index("ix_records_fork", "workspace_id", "fork", "first_hour", "last_hour"),)
+    __table_args__ = (sa.Index("ix_records_fork", "fork", "workspace_id", "first_hour", "last_hour"),)
 
     record: str = Field(primary_key=True, sa_type=EXACT)
     workspace_id: int
@@ -54,10 +54,11 @@ class SharedRecord(SQLModel, table=True):
     """JSON of the `app.core.counting.slices.leading` ones."""
 
 
-def _sums(name: str, /, **place: Any) -> sa.Table:
+def _sums(name: str, time: str, /, **place: Any) -> sa.Table:
     return sa.Table(
         name,
         SQLModel.metadata,
+        sa.Column(time, sa.Integer, primary_key=True),
         sa.Column("workspace_id", sa.Integer, primary_key=True),
         *(sa.Column(column, type_, primary_key=True) for column, type_ in place.items()),
         *(sa.Column(count, sa.Integer, nullable=False, server_default="0") for count in COUNTED),
@@ -68,6 +69,6 @@ def _sums(name: str, /, **place: Any) -> sa.Table:
 
 shares, records = table(RunShare), table(SharedRecord)
 MARKS = shares.c["reported", "estimated", "priced", "pull"]
-tallies = _sums("tallies", dimension=EXACT, bucket=sa.Integer, agent_id=sa.Integer, name=EXACT)
+tallies = _sums("tallies", "bucket", dimension=EXACT, agent_id=sa.Integer, name=EXACT)
 """The counts of one slice in one bucket of time. An hour's leave out what is in `cells`."""
-cells = _sums("cells", hour=sa.Integer, agent_id=sa.Integer, version=EXACT, repository=EXACT)
+cells = _sums("cells", "hour", agent_id=sa.Integer, version=EXACT, repository=EXACT)

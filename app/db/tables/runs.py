@@ -67,8 +67,8 @@ class RunKey(SQLModel, table=True):
     __tablename__ = "run_keys"
     __table_args__ = (CLUSTERED,)
 
-    key_type: str = Field(primary_key=True, sa_type=EXACT)
     key_value: str = Field(primary_key=True, sa_type=EXACT)
+    key_type: str = Field(primary_key=True, sa_type=EXACT)
     run_number: int = Field(primary_key=True, sa_type=BIG)
 
 

@@ -20,8 +20,8 @@ def upgrade() -> None:
     )
     op.create_table(
         "cells",
-        sa.Column("workspace_id", sa.Integer(), nullable=False),
         sa.Column("hour", sa.Integer(), nullable=False),
+        sa.Column("workspace_id", sa.Integer(), nullable=False),
         sa.Column("agent_id", sa.Integer(), nullable=False),
         sa.Column("version", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
         sa.Column("repository", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
@@ -58,7 +58,7 @@ def upgrade() -> None:
             server_default="0",
             nullable=False,
         ),
-        sa.PrimaryKeyConstraint("workspace_id", "hour", "agent_id", "version", "repository"),
+        sa.PrimaryKeyConstraint("hour", "workspace_id", "agent_id", "version", "repository"),
         sqlite_with_rowid=False,
     )
     op.create_table(
@@ -326,7 +326,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("record"),
     )
     op.create_index(
-        "ix_records_fork", "records", ["workspace_id", "fork", "first_hour", "last_hour"], unique=False
+        "ix_records_fork", "records", ["fork", "workspace_id", "first_hour", "last_hour"], unique=False
     )
     op.create_table(
         "repositories",
@@ -394,10 +394,10 @@ def upgrade() -> None:
     op.create_index("ix_reverts_target_commit", "reverts", ["repository_id", "target_commit"], unique=False)
     op.create_table(
         "run_keys",
-        sa.Column("key_type", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
         sa.Column("key_value", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("key_type", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
         sa.Column("run_number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.PrimaryKeyConstraint("key_type", "key_value", "run_number"),
+        sa.PrimaryKeyConstraint("key_value", "key_type", "run_number"),
         sqlite_with_rowid=False,
     )
     op.create_table(
@@ -517,9 +517,9 @@ def upgrade() -> None:
     )
     op.create_table(
         "tallies",
+        sa.Column("bucket", sa.Integer(), nullable=False),
         sa.Column("workspace_id", sa.Integer(), nullable=False),
         sa.Column("dimension", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
-        sa.Column("bucket", sa.Integer(), nullable=False),
         sa.Column("agent_id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
         sa.Column("runs", sa.Integer(), server_default="0", nullable=False),
@@ -555,7 +555,7 @@ def upgrade() -> None:
             server_default="0",
             nullable=False,
         ),
-        sa.PrimaryKeyConstraint("workspace_id", "dimension", "bucket", "agent_id", "name"),
+        sa.PrimaryKeyConstraint("bucket", "workspace_id", "dimension", "agent_id", "name"),
         sqlite_with_rowid=False,
     )
     op.create_table(
