@@ -23,7 +23,12 @@ def worker_ids(service):
 
 
 def signal_worker(service, number, choose=min):
-    pid = choose(service.wait_for(lambda: worker_ids(service)))
+    def working():
+        # One that was still starting when the database went down has ended.
+        replace_ended_workers(service)
+        return worker_ids(service)
+
+    pid = choose(service.wait_for(working))
     os.kill(pid, number)
     return pid
 
