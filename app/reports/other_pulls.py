@@ -9,14 +9,7 @@ import sqlalchemy as sa
 from msgspec import structs
 
 from app.core.counting import traits
-from app.core.counting.buckets import (
-    ALL_TIME,
-    DAY,
-    covering,
-    hour_of,
-    outside,
-    whole,
-)
+from app.core.counting.buckets import ALL_TIME, DAY, covering, hour_of, outside, whole
 from app.core.counting.numbers import PullCounts
 from app.core.counting.rates import Interval
 from app.core.counting.shares import PULL_RECORD

@@ -46,8 +46,8 @@ def leading(voices: list[Voice]) -> list[Voice]:
     heard: dict[tuple[Cell, int], Marks] = {}
     kept = {}
     for hour, cell, marks in sorted(voices, reverse=True):
-        later = heard.get((cell, hour // WEEK))
-        if (together := folded((later, marks)) if later else marks) != later:
+        later = heard.get((cell, hour // WEEK), ())
+        if (together := _joined(later, marks)[0]) != later:
             heard[cell, hour // WEEK] = kept[hour, cell] = together
     return [(hour, cell, marks) for (hour, cell), marks in kept.items()]
 
@@ -70,17 +70,23 @@ class Difference:
         """Each side is `leading`."""
         if before == after:
             return
-        sides = [(sign, voices, _in_one_cell(voices)) for sign, voices in ((-1, before), (1, after))]
-        changed = {*before, *after} if sides[0][2] or sides[1][2] else {*before} ^ {*after}
-        for sign, voices, in_one_cell in sides:
-            if in_one_cell:
-                later: Marks = ()
-                for hour, cell, marks in voices:
-                    later, by = _joined(later, marks)
-                    self._in_cells[hour, cell] += sign * by
-            else:
-                slices = {slice_ for hour, cell, _ in changed for slice_, _ in _places(hour, cell)}
-                self._count_in(slices, voices, sign)
+        if _in_one_cell(before) or _in_one_cell(after):
+            self._count(before, -1)
+            self._count(after, 1)
+        else:
+            # A record may be in thousands of slices. Only those of the voices that changed can move.
+            slices = _slices_of({*before} ^ {*after})
+            self._count_in(slices, before, -1)
+            self._count_in(slices, after, 1)
+
+    def _count(self, voices: list[Voice], sign: int) -> None:
+        if not _in_one_cell(voices):
+            self._count_in(_slices_of(voices), voices, sign)
+            return
+        later: Marks = ()
+        for hour, cell, marks in voices:
+            later, by = _joined(later, marks)
+            self.move(hour, cell, sign * by)
 
     def _count_in(self, slices: Collection[Slice], voices: list[Voice], sign: int) -> None:
         heard: dict[Slice, Marks] = {}
@@ -117,6 +123,10 @@ class Difference:
 def _in_one_cell(voices: list[Voice]) -> bool:
     """And in one week."""
     return len(voices) < 2 or len({(hour // WEEK, cell) for hour, cell, _ in voices}) == 1
+
+
+def _slices_of(voices: Iterable[Voice]) -> set[Slice]:
+    return {slice_ for hour, cell, _ in voices for slice_, _ in _places(hour, cell)}
 
 
 def _places(hour: int, cell: Cell) -> list[tuple[Slice, int]]:
