@@ -1,5 +1,6 @@
 """Agents, GitHub and a reader of `/changes`, all busy at once, who remember what they were answered."""
 
+import re
 import threading
 import time
 from collections import Counter
@@ -71,8 +72,9 @@ class Load:
         )
         coverage = service.coverage()
         assert coverage["runs"] == coverage["reported"] == coverage["cost_usd"] == len(self.histories)
-        # RQ logs the loss of Redis with a traceback.
-        logged = "".join(line for line in service.log.read_text().splitlines(True) if "redis.exc" not in line)
+        # RQ logs with a traceback that Redis is gone, or was emptied under a wake-up.
+        lost = re.compile(r"redis\.exc|InvalidJobOperation: Failed to retrieve status")
+        logged = "".join(line for line in service.log.read_text().splitlines(True) if not lost.search(line))
         assert "Traceback" not in logged, logged.partition("Traceback")[2][:8000]
 
     def _repeat(self, step):
