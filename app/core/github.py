@@ -49,3 +49,7 @@ class RevertKind(StrEnum):
     MIXED = "mixed"
     UNPROVEN = "unproven"
     FORCE_PUSH = "force_push"
+
+
+def owners_differ(full_name: str, other: str) -> bool:
+    return full_name.partition("/")[0].lower() != other.partition("/")[0].lower()

@@ -13,6 +13,7 @@ from app.core.labels import Source
 from app.db.sql import among, as_json
 from app.db.tables.runs import outcomes
 from app.db.transactions import Tx
+from app.labels.runs import said_of_runs
 
 _ONE_OF_SEVERAL = "it was said of only one of this run's pull requests"
 
@@ -25,9 +26,8 @@ class Heir(NamedTuple):
 def bequeath(tx: Tx, workspace_id: int, hosted_ids: Collection[str]) -> None:
     """An inferred label is left out: it judged that run, and the heir is judged by itself."""
     if hosted_ids:
-        said = (outcomes.c.run_id.is_not(None), among(outcomes.c.run_id, hosted_ids))
-        mine = (outcomes.c.workspace_id == workspace_id, outcomes.c.source != Source.INFERRED.value)
-        tx.run(outcomes.update().where(*said, *mine).values(key_value=outcomes.c.run_id))
+        said = (said_of_runs(workspace_id, hosted_ids), outcomes.c.source != Source.INFERRED.value)
+        tx.run(outcomes.update().where(*said).values(key_value=outcomes.c.run_id))
 
 
 def pass_on(tx: Tx, workspace_id: int, heirs: Mapping[str, Heir]) -> set[str]:
@@ -54,6 +54,5 @@ def pass_on(tx: Tx, workspace_id: int, heirs: Mapping[str, Heir]) -> set[str]:
 
 def give_back(tx: Tx, workspace_id: int, run_ids: Collection[str]) -> None:
     """What these runs inherited waits under the hosted runs' ids again."""
-    held = (outcomes.c.run_id.is_not(None), among(outcomes.c.run_id, run_ids))
-    inherited = (outcomes.c.workspace_id == workspace_id, sa.func.length(outcomes.c.key_value) > 0)
-    tx.run(outcomes.update().where(*held, *inherited).values(run_id=outcomes.c.key_value))
+    inherited = (said_of_runs(workspace_id, run_ids), sa.func.length(outcomes.c.key_value) > 0)
+    tx.run(outcomes.update().where(*inherited).values(run_id=outcomes.c.key_value))

@@ -1,6 +1,5 @@
 """Runs for hosted agents, which send nothing: each of their pull requests becomes one."""
 
-import json
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -17,7 +16,7 @@ from app.facts import bequests, run_store
 from app.facts.bequests import Heir
 from app.labels.affected import runs_on_pulls, views_of
 from app.labels.relabel import Place, places_of, read_verdict, relabel
-from app.labels.runs import StoredRun, runs_by_id
+from app.labels.runs import StoredRun, read_stored_keys, runs_by_id
 
 ID_PREFIX = "upheld-pull-"
 _HOSTS = sa.select(agents).where(
@@ -97,7 +96,7 @@ def _sent_for(tx: Tx, workspace_id: int, places: set[Place]) -> dict[tuple[int, 
     for row in tx.rows(sent):
         held = places_of(read_verdict(row.verdict))
         # A key may name a pull request that is not known yet.
-        named = sum(key_type == GITHUB_PR for key_type, _ in json.loads(row.record_keys))
+        named = sum(key_type == GITHUB_PR for key_type, _ in read_stored_keys(row.record_keys))
         several = max(len(held), named) > 1
         ranked += [(several, row.began_at, row.id, (row.agent_id, place)) for place in held]
     return {whose: Heir(run_id, several) for several, _, run_id, whose in sorted(ranked, reverse=True)}

@@ -12,7 +12,7 @@ from app.facts.traces import trace_store
 from app.labels.changes import take_numbers
 from app.labels.exporting import notice_new_traces
 from app.labels.relabel import Place, unlabel
-from app.labels.runs import StoredRun
+from app.labels.runs import StoredRun, said_of_runs
 from app.workspaces.agents import agents_in_use
 
 UNNUMBERED = 0
@@ -74,7 +74,6 @@ def erase(tx: Tx, workspace_id: int, batch: Sequence[StoredRun]) -> set[Place]:
     tx.run(run_texts.delete().where(among(run_texts.c.run_number, numbers)))
     trace_store.erase(tx, numbers)
     bequests.give_back(tx, workspace_id, ids)
-    for_runs = outcomes.c.run_id.is_not(None) & among(outcomes.c.run_id, ids) & outcomes.c.key_value.is_(None)
-    tx.run(outcomes.delete().where(for_runs, outcomes.c.workspace_id == workspace_id))
+    tx.run(outcomes.delete().where(said_of_runs(workspace_id, ids), outcomes.c.key_value.is_(None)))
     tx.run(runs.delete().where(among(runs.c.number, numbers)))
     return unlabel(tx, workspace_id, batch)

@@ -21,7 +21,7 @@ OWN_OUTCOME = 0
 OWN_EVENT_SOURCE = "run"
 """Marks the stored row that retracts such an outcome."""
 
-_KEYS = msgspec.json.Decoder(list[RecordKey])
+read_stored_keys = msgspec.json.Decoder(list[RecordKey]).decode
 _RETRACTED = msgspec.json.Decoder(list[RetractedKey])
 _RETRACTION = msgspec.json.Decoder(Retraction)
 
@@ -57,7 +57,7 @@ class StoredRun(msgspec.Struct, gc=False):
         return self.started_at or self.ended_at or self.received_at
 
     def carried_keys(self) -> list[RecordKey]:
-        return _KEYS.decode(self.record_keys)
+        return read_stored_keys(self.record_keys)
 
     def retracted(self) -> list[RetractedKey]:
         return _RETRACTED.decode(self.retracted_keys) if self.retracted_keys else []
@@ -95,6 +95,12 @@ def runs_numbered(tx: Tx, numbers: Collection[int]) -> list[StoredRun]:
 def runs_by_id(tx: Tx, workspace_id: int, ids: Collection[str]) -> dict[str, StoredRun]:
     found = tx.rows(_BY_ID, ids=ids, workspace=workspace_id)
     return {run.id: run for run in (StoredRun(*row) for row in found)}
+
+
+def said_of_runs(workspace_id: int, run_ids: Collection[str]) -> sa.ColumnElement[bool]:
+    """Selects these runs' rows of `outcomes`. Its first part lets the partial index serve."""
+    run_id = outcomes.c.run_id
+    return run_id.is_not(None) & among(run_id, run_ids) & (outcomes.c.workspace_id == workspace_id)
 
 
 def outcomes_for_runs(tx: Tx, workspace_id: int, run_ids: Collection[str]) -> dict[str, list[Any]]:

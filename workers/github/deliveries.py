@@ -11,7 +11,7 @@ import sqlalchemy as sa
 import structlog
 
 from app.core.errors import Unavailable
-from app.core.github import Pull
+from app.core.github import Pull, owners_differ
 from app.core.jobs import Kind
 from app.db.sql import among
 from app.db.tables.github import repositories
@@ -142,6 +142,4 @@ def _apply(tx: Tx, lines: Sequence[bytes]) -> None:
 def _has_other_owner(event: PullChanged | Pushed, repository: Any) -> bool:
     """It may have moved, and then its old workspaces must learn nothing more. A sync finds out."""
     name = event.repository.full_name
-    if name is None or name == repository.full_name:
-        return False
-    return bool(name.partition("/")[0].lower() != repository.full_name.partition("/")[0].lower())
+    return name is not None and owners_differ(name, repository.full_name)

@@ -7,7 +7,7 @@ from datetime import datetime
 import sqlalchemy as sa
 from sqlmodel import col, select
 
-from app.core.github import Repository
+from app.core.github import Repository, owners_differ
 from app.core.jobs import Kind
 from app.core.resolving import LAST_SECOND
 from app.db.sql import among, given
@@ -96,7 +96,7 @@ def _has_moved(known: KnownRepository, seen: Repository) -> bool:
     """To another owner. Ids tell that from an account's new name; where one is missing, names must do."""
     if known.owner_id and seen.owner_id:
         return known.owner_id != seen.owner_id
-    return known.full_name.partition("/")[0].lower() != seen.full_name.partition("/")[0].lower()
+    return owners_differ(known.full_name, seen.full_name)
 
 
 def _take_name(tx: Tx, known: KnownRepository, given_up: RepositoryName | None, at: datetime) -> None:
